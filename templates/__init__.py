@@ -1,0 +1,1 @@
+"""The jinja2 templates of generated modules, installed as `symscore._templates`."""
