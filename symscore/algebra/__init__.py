@@ -1,0 +1,1 @@
+"""Vector calculus inside SymPy, without coordinates. See `atoms` for the representation."""

@@ -1,0 +1,1 @@
+"""From a `Model` to the six terms of its scoring rule."""

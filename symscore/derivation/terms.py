@@ -1,0 +1,77 @@
+"""The six terms of S_Φ, by one route for every model and Φ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symscore.algebra.atoms import DELTA, FREE_U, H, P, U, Z
+from symscore.algebra.calculus import gradient, jacobian
+from symscore.algebra.contraction import apply, dot, matmul, trace, transpose
+from symscore.algebra.rewriting import release, substitute
+from symscore.errors import ModelError
+from symscore.language.model import Model
+
+TERM_NAMES = ("phi", "tangent", "mixed_trace", "hessian_trace", "normal", "correction")
+
+PROJECTION = DELTA - Z * transpose(Z)
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """The rule in two layers: what Φ makes of U and H, and what the model makes U and H."""
+
+    model: Model
+    terms: Mapping[str, sp.Expr]
+    # The gradient g and Hessian G of log f as written, and those of its extension f(z/|z|).
+    g: sp.Expr
+    G: sp.Expr
+    u: sp.Expr
+    hessian: sp.Expr
+
+    @property
+    def score(self) -> sp.Expr:
+        return sp.Add(*self.terms.values())
+
+    def in_u(self, expr: sp.Expr) -> sp.Expr:
+        """`expr` with H filled in. U stays, which is short, and accurate where u is small."""
+        return self.at_p(substitute(expr, {H: self.hessian}))
+
+    def in_parameters(self, expr: sp.Expr) -> sp.Expr:
+        """`expr` in z and the parameters alone, with no sum of vectors held."""
+        return self.at_p(release(substitute(self.in_u(expr), {U: self.u})))
+
+    def at_p(self, expr: sp.Expr) -> sp.Expr:
+        return expr if self.model.p is None else substitute(expr, {P: sp.Integer(self.model.p)})
+
+
+def derive_terms(model: Model) -> Derivation:
+    g, G = _two_derivatives(model.log_density, Z, model.source.locate("log_density"))
+    v, B = _two_derivatives(model.phi, FREE_U, model.phi_source.locate("phi"))
+    terms = (
+        model.phi,
+        -dot(FREE_U, v),
+        -trace(matmul(PROJECTION, jacobian(v, Z))),
+        -trace(matmul(B, H)),
+        P * dot(Z, v),
+        -dot(Z, apply(B, FREE_U)),
+    )
+    # Only now that Φ has been differentiated may u be confined to the tangent space.
+    tangential = [substitute(term, {FREE_U: U}) for term in terms]
+    radial_slope = dot(Z, g)
+    hessian = (
+        matmul(PROJECTION, matmul(G, PROJECTION))
+        - radial_slope * PROJECTION
+        - Z * transpose(U)
+        - U * transpose(Z)
+    )
+    named = dict(zip(TERM_NAMES, tangential, strict=True))
+    return Derivation(model, named, g, G, g - radial_slope * Z, hessian)
+
+
+def _two_derivatives(scalar: sp.Expr, variable: sp.Symbol, where: str) -> tuple[sp.Expr, sp.Expr]:
+    try:
+        first = gradient(scalar, variable)
+        return first, jacobian(first, variable)
+    except ModelError as error:
+        raise ModelError(f"{where}: {error}") from None

@@ -1,0 +1,110 @@
+"""What a traced function may return, and the one form in which later stages see it."""
+
+import math
+from collections.abc import Collection
+from fractions import Fraction
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.core.symbol import Str
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
+from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.functions.elementary.trigonometric import (
+    InverseTrigonometricFunction,
+    TrigonometricFunction,
+)
+
+from symscore.algebra.atoms import Compound, Constant, P, subexpressions, symbols_in
+from symscore.algebra.functions import OrderedFunction, Unknown
+from symscore.algebra.rewriting import rewrite, substitute
+
+MOST_SUBEXPRESSIONS = 5000
+DEEPEST_NESTING = 60
+
+_ALLOWED = (
+    *(Compound, Constant, OrderedFunction, Unknown, Str, sp.Tuple),
+    *(sp.Symbol, sp.Number, sp.NumberSymbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log),
+    *(TrigonometricFunction, InverseTrigonometricFunction),
+    *(HyperbolicFunction, InverseHyperbolicFunction),
+    *(sp.erf, sp.erfc, sp.loggamma, sp.polygamma, sp.Abs, sp.sign, sp.Min, sp.Max, sp.Heaviside),
+    *(sp.Piecewise, ExprCondPair, sp.Rel, sp.And, sp.Or, sp.Not, sp.ITE, type(sp.true)),
+)
+
+
+class Fault(Exception):
+    """What is wrong with an expression, and a word to look for in its source."""
+
+    def __init__(self, message: str, word: str | None = None) -> None:
+        super().__init__(message)
+        self.word = word
+
+
+def normalise(expr: sp.Expr, known: Collection[sp.Symbol]) -> sp.Expr:
+    """Check `expr`, make its decimals exact, and make its undefined functions differentiable."""
+    _check_size(expr)
+    expr = rewrite(expr, _normalise_part)
+    for part in subexpressions(expr):
+        _check_part(part, known)
+    return expr
+
+
+def _check_size(expr: sp.Expr) -> None:
+    depths: dict[sp.Basic, int] = {}
+    for part in subexpressions(expr):
+        depths[part] = 1 + max((depths[argument] for argument in part.args), default=0)
+    if len(depths) > MOST_SUBEXPRESSIONS:
+        raise Fault(f"the expression has {len(depths)} parts; the limit is {MOST_SUBEXPRESSIONS}")
+    if depths[expr] > DEEPEST_NESTING:
+        raise Fault(f"the expression is nested {depths[expr]} deep; the limit is {DEEPEST_NESTING}")
+
+
+def _normalise_part(part: sp.Basic) -> sp.Basic:
+    match part:
+        case sp.Float():
+            return _exact(part)
+        case Constant():
+            return Constant(_exact_values(part.values))
+        case AppliedUndef():
+            return Unknown(Str(part.name), sp.Tuple(*[0] * len(part.args)), *part.args)
+        case sp.Derivative(expr=Unknown() as function):
+            for variable, count in part.variable_count:
+                for _ in range(count):
+                    function = function.fdiff(function.args.index(variable) + 1)
+            return function
+        case sp.Subs():
+            return substitute(part.expr, dict(zip(part.variables, part.point, strict=True)))
+    return part
+
+
+def _exact_values(values: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
+    return tuple(
+        _exact_values(x) if isinstance(x, tuple) else _exact(x) if x.is_Float else x for x in values
+    )
+
+
+def _exact(number: sp.Float) -> sp.Number:
+    """0.1 and 1/3 mean those fractions, though Python has rounded them."""
+    value = float(number)
+    if not math.isfinite(value):
+        return number
+    fraction = Fraction(value).limit_denominator(10**4)
+    if abs(fraction - Fraction(value)) <= 2 * math.ulp(value) and abs(value) < 2**53:
+        return sp.Rational(fraction.numerator, fraction.denominator)
+    return number
+
+
+def _check_part(part: sp.Basic, known: Collection[sp.Symbol]) -> None:
+    name = type(part).__name__
+    if isinstance(part, Constant):
+        for value in sp.flatten(part.values):
+            _check_part(value, known)
+    elif isinstance(part, sp.Symbol) and part not in known:
+        raise Fault(f"{part} is a symbol but not an argument of the function", part.name)
+    elif part in (sp.I, sp.nan, sp.zoo, sp.oo, -sp.oo):
+        raise Fault(f"the expression holds {part}, which is not a finite real number")
+    elif not isinstance(part, _ALLOWED) and not (part.is_number and part.is_real):
+        raise Fault(f"symscore does not know the function {name}; see the model language", name)
+    elif isinstance(part, (OrderedFunction, sp.polygamma)) and symbols_in(part.args[0]) - {P}:
+        raise Fault(f"the order of {name} may depend on p alone", name)
+    elif isinstance(part, sp.Piecewise) and part.args[-1].cond != sp.true:
+        raise Fault("a Piecewise needs a last piece with the condition True", name)

@@ -1,0 +1,5 @@
+"""Hyvärinen's rule, which is score matching."""
+
+
+def phi(z, u):
+    return -(u @ u)
