@@ -76,7 +76,7 @@ class Digits:
 
     def _number(self, value: Any) -> Any:
         if isinstance(value, sp.Basic):
-            return self.context.make_mpf(value._to_mpmath(self.context.prec)._mpf_)
+            value = value._to_mpmath(self.context.prec)
         return self.context.convert(value)
 
     def _in_shared_context(self, function: Callable[..., Any], *arguments: Any) -> Any:
