@@ -37,9 +37,12 @@ class Derivation:
         """`expr` with H filled in. U stays, which is short, and accurate where u is small."""
         return self.at_p(substitute(expr, {H: self.hessian}))
 
+    def without_u(self, expr: sp.Expr) -> sp.Expr:
+        return self.at_p(substitute(expr, {U: self.u}))
+
     def in_parameters(self, expr: sp.Expr) -> sp.Expr:
         """`expr` in z and the parameters alone, with no sum of vectors held."""
-        return self.at_p(release(substitute(self.in_u(expr), {U: self.u})))
+        return self.at_p(release(self.without_u(self.in_u(expr))))
 
     def at_p(self, expr: sp.Expr) -> sp.Expr:
         return expr if self.model.p is None else substitute(expr, {P: sp.Integer(self.model.p)})

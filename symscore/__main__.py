@@ -1,0 +1,3 @@
+from symscore.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""One kernel's statements, in the sections that its template lays out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from symscore.codegen.calls import call_lines
+from symscore.codegen.expressions import length
+from symscore.codegen.loops import LoopNest
+from symscore.codegen.schedule import Stage, Step, loop_axes, schedule
+from symscore.codegen.variables import Table, Variables
+from symscore.ir.graph import ELEMENTWISE, ROWS, SQUARE, Node
+from symscore.ir.programs import Program
+
+# Rows in a tile: enough for BLAS to run at speed, or else few enough to stay in the L1 cache.
+_BLAS_TILE = "256"
+_LOOP_TILE = "max(4, min(256, 2048 // d))"
+_MATRIX_TILE = "max(1, min(256, 32768 // (d * d)))"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    inputs: list[str]
+    buffers: list[str]
+    before: list[str]
+    accumulators: list[str]
+    per_row: list[str]
+    after: list[str]
+    tile: str
+    rows_width: str
+    sums_width: str
+    operations: int
+    calls_blas: bool
+
+
+def write_kernel(
+    name: str,
+    program: Program,
+    d: int | None,
+    tables: dict[Table, str],
+    arguments: Mapping[str, str],
+) -> Kernel:
+    plan = schedule(program.stores)
+    variables = Variables(plan, d, tables, arguments)
+    inputs = variables.unpacking()
+    sections: dict[Stage, list[str]] = {stage: [] for stage in Stage}
+    for step in plan.steps:
+        sections[step.stage] += _lines(step, variables)
+
+    kept = [(x, step) for step in plan.steps for x in step.nodes if x in plan.kept]
+    summed = [x for x, _ in kept if (x.op, x.data) == ("sum", ROWS)]
+    arrays = [x for x, step in kept if x.axes & ROWS or (x.axes and not step.is_call)]
+    row_steps = [step for step in plan.steps if step.stage == Stage.PER_ROW]
+    calls_blas = any(step.is_call for step in row_steps)
+    return Kernel(
+        name,
+        inputs,
+        [variables.allocation(x) for x in arrays if x not in summed],
+        sections[Stage.BEFORE],
+        [variables.allocation(x, "zeros") for x in summed],
+        sections[Stage.PER_ROW],
+        sections[Stage.AFTER],
+        _tile([x for x in arrays if x.axes & ROWS], calls_blas),
+        length(program.rows, d),
+        length(program.sums, d),
+        sum(x.op in (*ELEMENTWISE, "sum") and bool(loop_axes(x) & ROWS) for x in plan.uses),
+        calls_blas,
+    )
+
+
+def _lines(step: Step, variables: Variables) -> list[str]:
+    if step.is_call:
+        return call_lines(step.nodes[0], variables)
+    return LoopNest(step, variables).lines()
+
+
+def _tile(buffers: list[Node], calls_blas: bool) -> str:
+    if any(x.axes & SQUARE == SQUARE for x in buffers):
+        return _MATRIX_TILE
+    if calls_blas:
+        return _BLAS_TILE
+    return _LOOP_TILE if buffers else "size"

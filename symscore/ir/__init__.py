@@ -1,0 +1,1 @@
+"""A small graph of array operations: lowered from SymPy, differentiated in θ, and unrolled."""
