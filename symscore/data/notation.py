@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from symscore.data.kinds import RA, Angle
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "?", "."])
+MISSING = frozenset(
+    ["", '""', "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "?", "."]
+)
 _ROSE = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 COMPASS = {point: 22.5 * i for i, point in enumerate(_ROSE.split())}
 
@@ -40,13 +42,20 @@ class Reading(NamedTuple):
     down_side: float = math.nan  # the azimuth of a compass letter after a dip or plunge
 
 
+def _plain_signs(cell: str) -> str:
+    return cell if cell.isascii() else cell.translate(_PLAIN_SIGNS).strip()
+
+
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
 def is_numeric(cell: str) -> bool:
     """Whether the cell could be a number or an angle of some kind."""
-    return bool(_NUMBER.fullmatch(cell) or _ANGLE.fullmatch(cell.translate(_PLAIN_SIGNS)))
+    if _NUMBER.fullmatch(cell):
+        return True
+    is_label = cell[:1].isalpha() and cell[1:].isdecimal()  # S12 is more often a site
+    return not is_label and bool(_ANGLE.fullmatch(_plain_signs(cell)))
 
 
 def is_word(cell: str) -> bool:
@@ -64,7 +73,7 @@ def _float(text: str | None) -> float:
 
 def read_number(cell: str, decimal_comma: bool) -> float:
     """A plain number, or NaN for a missing one."""
-    text = cell.translate(_PLAIN_SIGNS).strip()
+    text = _plain_signs(cell)
     if is_missing(text):
         return math.nan
     if not _NUMBER.fullmatch(text):
@@ -81,7 +90,7 @@ def read_number(cell: str, decimal_comma: bool) -> float:
 
 def read_angle(cell: str, angle: Angle) -> Reading:
     """An angle in any usual notation: 12.5, 12°30'S, -00:30:00, 5h40m, N30W, NNE or 61SE."""
-    text = cell.translate(_PLAIN_SIGNS).strip()
+    text = _plain_signs(cell)
     if _NUMBER.fullmatch(text):
         return Reading(_float(text))
     if is_missing(text):

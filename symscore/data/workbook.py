@@ -42,10 +42,8 @@ def workbook_table(raw: bytes) -> SheetTable:
     """The first sheet that names coordinates, or else the first with numbers."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        sheets = [
-            SheetTable(title, book.get_sheet_by_name(title).to_python(skip_empty_area=False))
-            for title in book.sheet_names
-        ]
+        pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheets = [SheetTable(page.name, page.to_python(skip_empty_area=False)) for page in pages]
     except CalamineError as error:
         raise DataError(f"Cannot read this file as a workbook: {error}") from None
     sheet = max(sheets, key=lambda s: (bool(s.numeric), any(map(names_a_coordinate, s.names))))
