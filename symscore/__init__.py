@@ -18,6 +18,7 @@ _EXPORTS = {
     "algebra.functions": ["bessel_ratio", "log_bessel_i", "log_radial_integral"],
     "data": ["read", "to_angles", "to_vectors"],
     "compiler": ["compile"],
+    "rule": ["Rule", "derive"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

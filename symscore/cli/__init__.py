@@ -8,7 +8,10 @@ import click
 from symscore import __version__
 from symscore.errors import SymscoreError
 
-_COMMANDS = ("compile",)
+_COMMANDS = (
+    "compile",
+    "derive",
+)
 _INTERRUPTED = 130
 
 

@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
-from symscore.algebra.atoms import H, Held, P, Total, U, Z, cached, symbols_in
+from symscore.algebra.atoms import FREE_U, H, Held, P, Total, U, Z, axes, cached, symbols_in
 from symscore.algebra.contraction import ONE, ZERO, hold, linear_terms
 from symscore.algebra.rewriting import rebuild, rewrite, substitute
+from symscore.derivation.shares import Share, find_shares, name_shares, restore_shares
 
 Powers = dict[sp.Expr, sp.Expr]
+Term = tuple[sp.Expr, Powers]
 
 _BUDGET = 1500
 _MOST_EXPANDED = 120
@@ -25,7 +27,9 @@ _SQUARES = {sp.sinh: lambda x: sp.cosh(x) ** 2 - 1, sp.sin: lambda x: 1 - sp.cos
 
 def simplify(expr: sp.Expr, simplices: Iterable[list[sp.Symbol]] = ()) -> sp.Expr:
     """A short form of a scalar, vector or matrix. Each of `simplices` is known to sum to 1."""
-    best = _Search().tidy(sp.sympify(expr, strict=True))
+    expr = sp.sympify(expr, strict=True)
+    shares = find_shares(expr)
+    best = _Search().tidy(name_shares(expr, shares))
     if (squared := rewrite(best, _pythagoras)) != best:
         best = min(best, _Search().tidy(squared), key=size)
     for *others, last in simplices:
@@ -33,7 +37,12 @@ def simplify(expr: sp.Expr, simplices: Iterable[list[sp.Symbol]] = ()) -> sp.Exp
             best = min(
                 best, _Search().tidy(substitute(best, {last: 1 - sum(others, ZERO)})), key=size
             )
-    return best
+    return restore_shares(best, [_tidy_share(share) for share in shares])
+
+
+def varies(expr: sp.Expr) -> bool:
+    """Whether `expr` changes from point to point, as a named piece is taken to."""
+    return any(x in (Z, U, FREE_U, H) or x.is_Dummy for x in symbols_in(expr))
 
 
 @cached
@@ -55,10 +64,30 @@ def size(expr: sp.Basic) -> int:
 def _bracket_cost(bracket: sp.Add, product: sp.Mul) -> int:
     """Shortness alone would give Horner's form, x (1 + p + x), which nobody writes."""
     inner = {factor for term in bracket.args for factor in sp.Mul.make_args(term)}
-    repeated = {x.as_base_exp()[0] for x in inner} & {x.as_base_exp()[0] for x in product.args}
-    is_nested = any(factor.is_Add for factor in inner)
-    mixes_p_in = P in inner and bool(symbols_in(bracket) & {Z, U, H})
-    return 1 + sum(size(x) for x in repeated if not x.is_Number) + 4 * is_nested + 8 * mixes_p_in
+    bases = {factor.as_base_exp()[0] for factor in inner} | symbols_in(bracket)
+    cost = 1 + 4 * any(factor.is_Add and varies(factor) for factor in inner)
+    if symbols_in(bracket) == {P}:
+        cost -= 2
+    elif P in inner:
+        cost += 8 if varies(bracket) else 3
+    for other in product.args:
+        if other != bracket and not other.is_Number:
+            base, exponent = other.as_base_exp()
+            cost += (4 if exponent.is_Integer else 12) * (base in bases)
+            cost += sum(map(size, set(other.args) & set(bracket.args))) * other.is_Add
+            # A product of two sums of vectors has no notation but indices.
+            cost += 40 * bool(axes(other) and axes(bracket))
+    return cost
+
+
+def _tidy_share(share: Share) -> Share:
+    terms = map(_tidy_term, share.total.args)
+    return share._replace(term=_tidy_term(share.term), total=sp.Add(*terms))
+
+
+@cached
+def _tidy_term(term: sp.Expr) -> sp.Expr:
+    return _Search().tidy(term)
 
 
 def _pythagoras(part: sp.Basic) -> sp.Basic:
@@ -100,26 +129,23 @@ class _Search:
     def _forms(self, total: sp.Add) -> Iterator[sp.Expr]:
         terms = [_powers(term) for term in total.args]
         shared = _shared_bases(terms)[: 3 if len(terms) <= _FEW_TERMS else 1]
-        grouped = [
-            sp.Add(*map(self._factored, groups))
-            for base in shared
-            for groups in _groupings(terms, base)
-        ]
+        groupings = [*_by_kind(terms), *(x for base in shared for x in _by_base(terms, base))]
+        grouped = [sp.Add(*map(self._factored, groups)) for groups in groupings]
         if grouped and size(best := min(grouped, key=size)) < size(total):
             yield self.shortest(best)
         if _expanded_length(total) <= _MOST_EXPANDED and (expanded := _expand(total)) != total:
             yield self.shortest(expanded)
         elif len(terms) <= _FEW_TERMS:
-            yield _square_free(total, terms)
+            yield _factorised(total, terms)
 
-    def _factored(self, terms: list[tuple[sp.Expr, Powers]]) -> sp.Expr:
+    def _factored(self, terms: list[Term]) -> sp.Expr:
         common = _common_powers([powers for _, powers in terms])
         rest = sp.Add(*(_product(number, _divide(powers, common)) for number, powers in terms))
         return _product(*_powers(_product(ONE, common) * self.shortest(rest)))
 
 
 @cached
-def _powers(term: sp.Expr) -> tuple[sp.Expr, Powers]:
+def _powers(term: sp.Expr) -> Term:
     """A product as a number and each base's exponent. Sums are scaled so that like ones meet."""
     number, rest = term.as_coeff_Mul()
     powers: Powers = defaultdict(lambda: ZERO)
@@ -128,6 +154,12 @@ def _powers(term: sp.Expr) -> tuple[sp.Expr, Powers]:
         if base.is_Add and exponent.is_Integer:
             scale, base = primitive(base)
             number *= scale**exponent
+        if base.is_Mul:
+            roots = {x: x.args if x.is_Pow else (x, ONE) for x in base.args if not x.is_Number}
+            positive = {x: pair for x, pair in roots.items() if pair[0].is_positive}
+            for root, power in positive.values():
+                powers[root] += power * exponent
+            base = sp.Mul(*(x for x in base.args if x not in positive))
         powers[base] += exponent
     for base in list(powers):
         if type(base) in _QUOTIENTS:
@@ -147,7 +179,7 @@ def primitive(total: sp.Add) -> tuple[sp.Expr, sp.Expr]:
 
     def reading_order(term: sp.Expr) -> tuple[object, ...]:
         rest = term.as_coeff_Mul()[1]
-        return Z in symbols_in(rest), rest == 1, size(rest), rest.sort_key()
+        return varies(rest), rest == 1, size(rest), rest.sort_key()
 
     first = min(sp.Add.make_args(whole), key=reading_order)
     return (-scale, -whole) if first.as_coeff_Mul()[0] < 0 else (scale, whole)
@@ -172,7 +204,7 @@ def _common_powers(terms: list[Powers]) -> Powers:
     return common
 
 
-def _shared_bases(terms: list[tuple[sp.Expr, Powers]]) -> list[sp.Expr]:
+def _shared_bases(terms: list[Term]) -> list[sp.Expr]:
     """The bases worth collecting on, those that promise to save most first."""
     savings: dict[sp.Expr, int] = {}
     for _, powers in terms:
@@ -182,18 +214,28 @@ def _shared_bases(terms: list[tuple[sp.Expr, Powers]]) -> list[sp.Expr]:
     return sorted((base for base in savings if savings[base]), key=lambda base: -savings[base])
 
 
-def _groupings(
-    terms: list[tuple[sp.Expr, Powers]], base: sp.Expr
-) -> Iterator[list[list[tuple[sp.Expr, Powers]]]]:
-    """Ways to split a sum: by the power of `base`, by its presence, and over one denominator."""
+def _by_kind(terms: list[Term]) -> Iterator[list[list[Term]]]:
+    """Split a sum by its functions of z, and then by its parameters."""
+    for wanted in (varies, lambda base: not varies(base) and symbols_in(base) != {P}):
+        keys = [frozenset(x for x in powers.items() if wanted(x[0])) for _, powers in terms]
+        if 1 < len(set(keys)) < len(terms):
+            yield _grouped(terms, keys)
+
+
+def _by_base(terms: list[Term], base: sp.Expr) -> Iterator[list[list[Term]]]:
+    """Split a sum by the power of `base` and by its presence, or put it over one denominator."""
     exponents = [powers.get(base, ZERO) for _, powers in terms]
-    for keys in (exponents, [exponent != 0 for exponent in exponents]):
-        groups = defaultdict(list)
-        for key, term in zip(keys, terms, strict=True):
-            groups[key].append(term)
-        yield list(groups.values())
+    yield _grouped(terms, exponents)
+    yield _grouped(terms, [exponent != 0 for exponent in exponents])
     if base.is_Add and any(exponent.is_Integer and exponent < 0 for exponent in exponents):
         yield [[(number, {base: ZERO} | powers) for number, powers in terms]]
+
+
+def _grouped(terms: list[Term], keys: Iterable[object]) -> list[list[Term]]:
+    groups = defaultdict(list)
+    for key, term in zip(keys, terms, strict=True):
+        groups[key].append(term)
+    return list(groups.values())
 
 
 def _is_whole_power(expr: sp.Expr) -> bool:
@@ -224,15 +266,16 @@ def _expand(expr: sp.Expr) -> sp.Expr:
     return result
 
 
-def _square_free(total: sp.Add, terms: list[tuple[sp.Expr, Powers]]) -> sp.Expr:
-    """Find the squares in a small polynomial, which no grouping does."""
+def _factorised(total: sp.Add, terms: list[Term]) -> sp.Expr:
+    """Find the factors of a small polynomial that no grouping finds."""
     exponents = [exponent for _, powers in terms for exponent in powers.values()]
     bases = list(dict.fromkeys(base for _, powers in terms for base in powers))
     is_small = len(bases) <= 4 and all(x.is_Integer and 0 < x <= 6 for x in exponents)
     if len(terms) < 3 or not is_small or not all(number.is_Rational for number, _ in terms):
         return total
     rows = {tuple(int(powers.get(base, 0)) for base in bases): number for number, powers in terms}
-    number, factors = sp.Poly.from_dict(rows, sp.symbols(f"x:{len(bases)}")).sqf_list()
+    polynomial = sp.Poly.from_dict(rows, sp.symbols(f"x:{len(bases)}"))
+    number, factors = polynomial.factor_list() if len(bases) == 1 else polynomial.sqf_list()
     return sp.Mul(number, *(factor.as_expr(*bases) ** power for factor, power in factors))
 
 

@@ -9,11 +9,15 @@ from symscore.printing.names import Names
 FORMATS = ("text", "latex", "markdown")
 
 
-def formula(expr: sp.Expr, format: str = "text") -> str:
-    """One expression on one line, as it stands; `simplify` it first to have it tidy."""
+def check_format(format: str) -> str:
     if format not in FORMATS:
         raise SymscoreError(f"the format is one of {', '.join(FORMATS)}, not {format!r}")
+    return format
+
+
+def formula(expr: sp.Expr, format: str = "text") -> str:
+    """One expression on one line, as it stands; `simplify` it first to have it tidy."""
     expr = sp.sympify(expr, strict=True)
-    printer = TextFormulas if format == "text" else LatexFormulas
+    printer = TextFormulas if check_format(format) == "text" else LatexFormulas
     written = printer(Names([expr])).formula(expr)
     return f"${written}$" if format == "markdown" else written

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symscore.algebra.atoms import FREE_U, Compound, P, U, Z, axes, symbols_in
-from symscore.derivation.simplify import size
+from symscore.algebra.atoms import Compound, P, axes, symbols_in
+from symscore.derivation.simplify import size, varies
 
 
 class ArithmeticPrinter(Printer):
@@ -42,13 +42,13 @@ class ArithmeticPrinter(Printer):
 
     def signed_terms(self, expr: sp.Expr) -> list[str]:
         """The terms of a sum, each after the first with its sign, to be joined by spaces."""
-        varies = bool(symbols_in(expr) & {Z, U, FREE_U})
-        rows = []
+        rows, number_leads = [], varies(expr)
         for term in sp.Add.make_args(expr):
             number, rest = term.as_coeff_Mul()
             # 1 + (μᵀz)², but p + 1.
-            place = (rest == 1) != varies
-            rows.append((bool(number < 0), place, size(rest), self._product(abs(number), rest)))
+            place = (rest == 1) != number_leads
+            written = self._product(abs(number), rest)
+            rows.append((bool(number < 0), place, size(rest), written))
         rows.sort(key=lambda row: (*row[:3], row[3].lstrip("0123456789 ")))
         minus = self.form("minus")
         (is_negative, *_, first), *others = rows
@@ -88,7 +88,7 @@ class ArithmeticPrinter(Printer):
     def _side_by_side(self, factors: Iterable[sp.Expr], enclose_sum: bool) -> str:
         ranked = sorted(((self._rank(x), self._print(x), x) for x in factors), key=lambda x: x[:2])
         crowded = sum(self.is_open(x) or bool(axes(x)) for *_, x in ranked) > 1
-        words = []
+        words: list[str] = []
         for place, (_, word, factor) in enumerate(ranked, start=1):
             if factor.is_Add:
                 needs_brackets = enclose_sum or len(ranked) > 1
@@ -96,7 +96,8 @@ class ArithmeticPrinter(Printer):
                 needs_brackets = place < len(ranked)
             else:
                 needs_brackets = crowded and self.is_open(factor)
-            words.append(self.form("group", word) if needs_brackets else word)
+            word = self.form("group", word) if needs_brackets else word
+            words.append(self.form("dot", word) if words and word[0].isdigit() else word)
         return self.form("times").join(words) or "1"
 
     def _rank(self, factor: sp.Expr) -> tuple[object, ...]:
@@ -105,7 +106,7 @@ class ArithmeticPrinter(Printer):
         kinds = (sp.Symbol, sp.Add, sp.Function, Compound, object)
         kind = next(place for place, kind in enumerate(kinds) if isinstance(base, kind))
         leading = not factor.is_Number, not factor.is_number, symbols_in(factor) != {P}
-        return bool(axes(factor)), self.is_greedy(factor), *leading, kind, self.is_open(factor)
+        return bool(axes(factor)), self.is_greedy(factor), *leading, varies(factor), kind
 
 
 def _is_reciprocal(factor: sp.Expr) -> bool:
@@ -115,7 +116,7 @@ def _is_reciprocal(factor: sp.Expr) -> bool:
 def _common_number(total: sp.Expr) -> sp.Expr:
     """The number to write before a bracket, as in 4 (a − b) or (p − 1)/2."""
     numbers = [term.as_coeff_Mul()[0] for term in total.args]
-    if not all(x.is_Rational and x.q == numbers[0].q for x in numbers):
+    scale = abs(numbers[0])
+    if not scale.is_Rational or any(abs(x) != scale for x in numbers):
         return sp.S.One
-    scale = sp.Rational(sp.igcd(*(x.p for x in numbers)), numbers[0].q)
     return -scale if scale != 1 and all(x < 0 for x in numbers) else scale

@@ -10,6 +10,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from symscore.algebra import functions
+from symscore.algebra.atoms import ROW, Constant, axes
 from symscore.printing.names import Name, latex_subscript, text_subscript
 from symscore.printing.vectors import VectorPrinter
 
@@ -23,12 +24,17 @@ class FormulaPrinter(VectorPrinter):
     def formula(self, expr: sp.Expr) -> str:
         return str(self._print(self.whole(expr)))
 
+    def terms(self, expr: sp.Expr) -> list[str]:
+        """The pieces of `expr` between which a line may break."""
+        if isinstance(expr, Constant) and axes(expr) == ROW:
+            return re.split("(?<=,) ", f"({self._entries(expr.values)})")
+        return self.signed_terms(self.whole(expr))
+
     def is_open(self, expr: sp.Expr) -> bool:
-        is_wordy = isinstance(expr, (functions.log_bessel_i, functions.bessel_ratio))
-        return is_wordy or super().is_open(expr)
+        return isinstance(expr, functions.bessel_ratio) or super().is_open(expr)
 
     def is_greedy(self, expr: sp.Expr) -> bool:
-        return isinstance(expr, functions.log_bessel_i) or super().is_greedy(expr)
+        return isinstance(expr, functions.bessel_ratio) or super().is_greedy(expr)
 
     def _call(self, name: str, *arguments: sp.Expr) -> str:
         return self.form("call", name, ", ".join(map(self._print, arguments)))
@@ -46,14 +52,16 @@ class FormulaPrinter(VectorPrinter):
         return self._call(self.form("bessel", self._print(order)), x)
 
     def _print_log_bessel_i(self, expr: sp.Expr) -> str:
-        return self.form("log", self._bessel(*expr.args))
+        return self.form("call", self.form("log"), self._bessel(*expr.args))
 
     def _print_bessel_ratio(self, expr: sp.Expr) -> str:
         order, x = expr.args
         return self.form("over", self._bessel(order + 1, x), self._bessel(order, x))
 
-    def _print_OrderedFunction(self, expr: sp.Expr) -> str:
-        return self._call(self.form("word", self.spell(Name(type(expr).__name__))), *expr.args)
+    def _print_radial_mean(self, expr: sp.Expr) -> str:
+        return self._call(self.spell(Name(type(expr).__name__)), *expr.args)
+
+    _print_log_radial_integral = _print_radial_mean
 
     def _print_exp(self, expr: sp.Expr) -> str:
         return self._call(self.form("exp"), *expr.args)
@@ -75,9 +83,9 @@ class TextFormulas(FormulaPrinter, StrPrinter):
         **{"minus": "−", "times": " ", "over": "{}/{}", "root": "√({})", "scale": "×{}"},
         **{"group": "({})", "entries": "[{}]", "abs": "|{}|", "norm": "|{}|", "dots": "…"},
         **{"transposed": "{}ᵀ", "trace": "tr({})", "det": "det({})", "diag": "diag({})"},
-        **{"sigma": "Σ", "sum": "{} {}", "ones": "𝟏", "call": "{}({})", "word": "{}"},
+        **{"sigma": "Σ", "sum": "{} {}", "ones": "𝟏", "call": "{}({})", "dot": "· {}"},
         **{"primes": ",′,″,‴", "derivative": "{}^({})", "bessel": "I[{}]"},
-        **{"log": "log {}", "exp": "exp"},
+        **{"log": "log", "exp": "exp", "mean": "mean({})"},
     }
 
     def spell(self, name: Name) -> str:
@@ -133,9 +141,10 @@ class LatexFormulas(FormulaPrinter, LatexPrinter):
         **{"abs": r"\left|{}\right|", "norm": r"\left\|{}\right\|", "scale": r" \times {}"},
         **{"transposed": r"{}^{{\top}}", "trace": r"\operatorname{{tr}}\left({}\right)"},
         **{"det": r"\det\left({}\right)", "diag": r"\operatorname{{diag}}\left({}\right)"},
-        **{"sigma": r"\sum\nolimits", "sum": "{} {}", "ones": r"\mathbf{{1}}", "word": "{}"},
+        **{"sigma": r"\sum\nolimits", "sum": "{} {}", "ones": r"\mathbf{{1}}", "dot": r"\cdot {}"},
+        **{"mean": r"\operatorname{{mean}}\left({}\right)"},
         **{"call": r"{}\mathopen{{}}\left({}\right)", "primes": ",','','''"},
-        **{"derivative": "{}^{{({})}}", "bessel": "I_{{{}}}", "log": r"\log {}", "exp": r"\exp"},
+        **{"derivative": "{}^{{({})}}", "bessel": "I_{{{}}}", "log": r"\log", "exp": r"\exp"},
     }
 
     def spell(self, name: Name) -> str:
@@ -154,6 +163,9 @@ class LatexFormulas(FormulaPrinter, LatexPrinter):
         is_sympys = isinstance(base, sp.Function) and not isinstance(base, functions.RealFunction)
         below = self.form("group", self._print(base)) if is_sympys else self.enclosed(base)
         return f"{below}^{{{above}}}"
+
+    def _print_Piecewise(self, expr: sp.Piecewise) -> str:
+        return self.form("group", super()._print_Piecewise(expr))
 
     def table(self, rows: list[list[str]]) -> str:
         body = r" \\ ".join(" & ".join(row) for row in rows)

@@ -40,10 +40,10 @@ class Name:
 
     def text(self) -> str:
         accents = "\N{COMBINING TILDE}" * self.tilde + "\N{COMBINING CIRCUMFLEX ACCENT}" * self.hat
-        return self.stem + accents + text_subscript(self.subscripts)
+        return unicodedata.normalize("NFC", self.stem + accents) + text_subscript(self.subscripts)
 
     def latex(self) -> str:
-        body = _COMMANDS.get(self.stem) or "".join(map(_latex_character, self.stem))
+        body = _COMMANDS.get(self.stem) or "".join(map(latex_character, self.stem))
         if self.stem not in _COMMANDS and len(body) > 1:
             body = rf"\mathit{{{body}}}"
         body = rf"\tilde{{{body}}}" if self.tilde else body
@@ -51,17 +51,21 @@ class Name:
         return body + latex_subscript(self.subscripts)
 
 
-def text_subscript(indices: Iterable[str]) -> str:
-    joined = ",".join(indices)
+def text_subscript(indices: tuple[str, ...]) -> str:
+    joined = _joined(indices)
     is_small = all(ord(x) in _SUBSCRIPTS or x == "," for x in joined)
     return joined.translate(_SUBSCRIPTS) if is_small else f"[{joined}]"
 
 
 def latex_subscript(indices: tuple[str, ...]) -> str:
-    return f"_{{{','.join(indices)}}}" if indices else ""
+    return f"_{{{_joined(indices)}}}" if indices else ""
 
 
-def _latex_character(character: str) -> str:
+def _joined(indices: tuple[str, ...]) -> str:
+    return ("" if all(x.isalpha() for x in indices) else ",").join(indices)
+
+
+def latex_character(character: str) -> str:
     if character.isascii() and character.isalnum():
         return character
     if character in _COMMANDS:

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symscore.algebra import atoms
-from symscore.algebra.atoms import COLUMN, DELTA, MATRIX, ROW, axes, is_atom
+from symscore.algebra.atoms import DELTA, MATRIX, ROW, axes, is_atom
 from symscore.algebra.contraction import split_monomial, transpose
 from symscore.printing.arithmetic import ArithmeticPrinter
 from symscore.printing.names import Name, Names
@@ -16,18 +16,32 @@ from symscore.printing.names import Name, Names
 _MOST_ENTRIES = 12
 
 
-class Abbreviation(sp.Dummy):
-    """A scalar that is defined elsewhere on the page."""
+class VectorAbbreviation(sp.Dummy):
+    """A vector that is defined elsewhere on the page."""
 
-
-class VectorAbbreviation(Abbreviation):
     free_axes = ROW
 
 
-class MatrixAbbreviation(Abbreviation):
-    """Unlike a matrix parameter, it need not be symmetric."""
+class ConstantAbbreviation(VectorAbbreviation):
+    pass
+
+
+class SymmetricAbbreviation(sp.Dummy):
+    free_axes = MATRIX
+
+
+class MatrixAbbreviation(sp.Dummy):
+    """Unlike every other matrix with a name, it need not be symmetric."""
 
     free_axes = MATRIX
+
+
+class Mean(atoms.Compound):
+    """Mean(x, axes) is the mean over the data of a scalar, vector or matrix x."""
+
+    @property
+    def free_axes(self) -> int:  # type: ignore[override]
+        return int(self.args[1])
 
 
 class _Typeset(sp.Dummy):
@@ -65,7 +79,7 @@ class VectorPrinter(ArithmeticPrinter):
     def is_open(self, expr: sp.Expr) -> bool:
         if isinstance(expr, atoms.Total):
             return _trace_factors(expr.args[0]) is None
-        return isinstance(expr, sp.Piecewise)
+        return False
 
     def is_greedy(self, expr: sp.Expr) -> bool:
         is_sum = isinstance(expr, atoms.Total) and self.is_open(expr)
@@ -109,7 +123,13 @@ class VectorPrinter(ArithmeticPrinter):
                 return self._element(matrix, self._matrix, self._row, self._row)
         return self._element(expr, self._vector, self._row)
 
-    _print_Constant = _print_Compound
+    # SymPy's printers go by class name, and have classes of their own with some of ours.
+    _print_Constant = _print_Identity = _print_Inverse = _print_Product = _print_Compound
+
+    def _print_Mean(self, expr: Mean) -> str:
+        write = {ROW: self._vector, MATRIX: self._matrix}.get(expr.free_axes)
+        inside = self._combination(expr.args[0], write) if write else expr.args[0]
+        return self.form("mean", self._print(inside))
 
     def _print_Symbol(self, expr: sp.Symbol, style: Any = None) -> str:
         if isinstance(expr, _Typeset):
@@ -132,15 +152,16 @@ class VectorPrinter(ArithmeticPrinter):
         if array.is_Add:
             return sp.Add(*(self._combination(term, write) for term in array.args))
         factors = sp.Mul.make_args(array)
-        scalar = sp.Mul(*(factor for factor in factors if not axes(factor)))
         rest = sp.Mul(*(factor for factor in factors if axes(factor)))
-        return scalar * (self._combination(rest, write) if rest.is_Add else _Typeset(write(rest)))
+        typeset = self._combination(rest, write) if rest.is_Add else _Typeset(write(rest))
+        return sp.Mul(*(factor for factor in factors if not axes(factor)), typeset)
 
     def _operand(self, array: sp.Expr, write: Callable[[sp.Expr], str]) -> str:
         """A vector or matrix as something that can stand in a product or take a superscript."""
         combination = self._combination(array, write)
         is_outer = write == self._matrix and _outer_factors(array) is not None
         is_product = is_outer or isinstance(array, (atoms.Apply, atoms.Product, atoms.Inverse))
+        is_product = is_product or (write == self._vector and array.is_Mul)
         text = self._print(combination)
         return text if combination.is_Symbol and not is_product else self.form("group", text)
 
@@ -173,6 +194,11 @@ class VectorPrinter(ArithmeticPrinter):
                 return self._print(self._combination(vector, self._vector))
             case atoms.Apply():
                 return self._chain(*_unwind(vector))
+            case Mean():
+                return self._print_Mean(vector)
+            case sp.Mul(args=(a, b)) if is_atom(a) and is_atom(b) and _weights(vector):
+                weight = _weights(vector)[0]
+                return self._chain([DELTA * weight], vector / weight)
         if vector == 1:
             return self.form("ones")
         return self._by_entries(vector, 1)
@@ -194,8 +220,11 @@ class VectorPrinter(ArithmeticPrinter):
                 return self.table(rows)
             case atoms.Product() | atoms.Inverse():
                 return self._chain(_matrix_factors(matrix))
+            case Mean():
+                return self._print_Mean(matrix)
         if (pair := _outer_factors(matrix)) is not None:
-            column, row = (self._operand(vector, self._vector) for vector in pair)
+            column = self._chain(*_unwind(pair[0]))
+            row = self._operand(pair[1], self._vector)
             return column + self.form("times") + self.form("transposed", row)
         left, core, right = split_monomial(matrix)
         if core != DELTA:
@@ -260,6 +289,11 @@ def _factors(monomial: sp.Expr) -> list[sp.Expr]:
     ]
 
 
+def _weights(monomial: sp.Expr) -> list[sp.Expr]:
+    """The constant vectors in an elementwise product, which read best as diagonal matrices."""
+    return [x for x in _factors(monomial) if isinstance(x, (atoms.Constant, ConstantAbbreviation))]
+
+
 def _flipped(matrices: list[sp.Expr]) -> list[sp.Expr] | None:
     """The factors of the transposed product, unless a name would hide the transposition."""
     if any(isinstance(x, MatrixAbbreviation) for x in atoms.subexpressions(*matrices)):
@@ -268,7 +302,7 @@ def _flipped(matrices: list[sp.Expr]) -> list[sp.Expr] | None:
 
 
 def _outer_factors(matrix: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    if matrix.is_Add or axes(matrix) not in (0, ROW, COLUMN, MATRIX):
+    if matrix.is_Add:
         return None
     left, core, right = split_monomial(matrix)
     return (left, right) if core == 1 else None
@@ -279,6 +313,9 @@ def _trace_factors(summand: sp.Expr) -> list[sp.Expr] | None:
     match summand:
         case atoms.Diagonal(args=(matrix,)):
             return _matrix_factors(matrix)
+        case sp.Mul(args=(_, _)) if len(weights := _weights(summand)) == 1:
+            if isinstance(other := summand / weights[0], atoms.Diagonal):
+                return [DELTA * weights[0], *_matrix_factors(other.args[0])]
         case atoms.Apply(args=(matrix, sp.S.One)):
             pair = _factors(matrix)
             if len(pair) == 2 and all(is_atom(x) and axes(x) == MATRIX for x in pair):
@@ -291,7 +328,7 @@ def _trace_factors(summand: sp.Expr) -> list[sp.Expr] | None:
 def _bilinear_factors(summand: sp.Expr) -> tuple[sp.Expr, list[sp.Expr], sp.Expr] | None:
     """a, the matrices M and b, if the sum is aᵀM b."""
     factors = _factors(summand)
-    weights = [x for x in factors if isinstance(x, atoms.Constant)][:1] if len(factors) == 3 else []
+    weights = _weights(summand)[:1] if len(factors) == 3 else []
     for weight in weights:
         factors.remove(weight)
     if len(factors) != 2 or not all(is_atom(x) and axes(x) == ROW for x in factors):
@@ -304,4 +341,4 @@ def _bilinear_factors(summand: sp.Expr) -> tuple[sp.Expr, list[sp.Expr], sp.Expr
     for (before, left), (after, right) in (pair, pair[::-1]):
         if (flipped := _flipped(before)) is not None:
             return left, [*flipped, *(DELTA * x for x in weights), *after], right
-    return None
+    return factors[0], [DELTA * x for x in weights], factors[1]
