@@ -57,9 +57,10 @@ class Digits:
 
     def function(self, kind: type, *arguments: np.ndarray) -> np.ndarray:
         name = _MPMATH_NAMES.get(kind.__name__, kind.__name__)
+        function = getattr(self.context, name, None)
         if issubclass(kind, OrderedFunction):
             function = functools.partial(self._in_shared_context, kind.value)
-        elif (function := getattr(self.context, name, None)) is None:
+        if function is None:
             raise ModelError(f"{kind.__name__} has no numerical value")
         return _each(functools.partial(self._real, function), *arguments)
 
