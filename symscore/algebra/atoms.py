@@ -88,7 +88,9 @@ class Constant(sp.AtomicExpr):
         return (self.values,)
 
     def _hashable_content(self) -> tuple[Any, ...]:
-        return (self.free_axes, self.values)
+        # Flat, because SymPy can order its own numbers but not tuples of them.
+        rows = self.values if self.free_axes == MATRIX else [self.values]
+        return (self.free_axes, *(value for row in rows for value in row))
 
     @property
     def free_axes(self) -> int:

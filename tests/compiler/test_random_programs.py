@@ -1,0 +1,25 @@
+"""Programs that nobody chose, through every form that the compiler gives them."""
+
+import os
+
+import numpy as np
+from hypothesis import example, given, settings
+
+from symscore.algebra.evaluation import evaluate
+from tests.compiler.agreement import Case, kernels, traced
+from tests.compiler.programs import programs
+
+TWO_CONSTANT_VECTORS = """
+def log_density(z, a: UnitVector):
+    return (np.array([0.5, 0.75, 1]) - z) @ (z * [1, -2, 0.5]) * (a @ z)
+"""
+
+
+@settings(max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 40)))
+@given(programs())
+@example((TWO_CONSTANT_VECTORS, 2))
+def test_random_program_matches_the_oracle(program):
+    source, p = program
+    case = Case(source, p, rows=1)
+    case.check(kernels(case.model), 1e-8)
+    case.check(kernels(traced(source)), 1e-8)
