@@ -35,7 +35,12 @@ def rewrite(expr: sp.Basic, rule: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
 
 
 def substitute(expr: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
-    return rewrite(expr, lambda part: values.get(part, part))
+    """Replace all at once: with p − 1 for p, p + 1 becomes p and is not replaced again."""
+    done: dict[sp.Basic, sp.Basic] = dict(values)
+    for part in atoms.subexpressions(expr):
+        if part not in done:
+            done[part] = rebuild(part, tuple(done[argument] for argument in part.args))
+    return done[expr]
 
 
 def release(expr: sp.Basic) -> sp.Basic:

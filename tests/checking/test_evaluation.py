@@ -10,8 +10,9 @@ from scipy import special
 
 import symscore
 from symscore import PositiveDefinite, Vector
-from symscore.algebra.atoms import Z
+from symscore.algebra.atoms import P, Z
 from symscore.algebra.evaluation import evaluate
+from symscore.algebra.rewriting import substitute
 from symscore.language.symbols import symbols_of
 from symscore.language.tracing import trace
 from symscore.quadrature import rule_size, sphere_rule
@@ -87,3 +88,7 @@ def test_quadrature_gives_the_von_mises_fisher_constant(p):
 def test_a_rule_too_large_for_memory_is_refused():
     with pytest.raises(symscore.SymscoreError, match="no quadrature rule"):
         sphere_rule(50)
+
+
+def test_substitution_is_simultaneous():
+    assert substitute(2 * sp.exp(P + 1), {P: P - 1}) == 2 * sp.exp(P)
