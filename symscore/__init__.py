@@ -17,6 +17,7 @@ _EXPORTS = {
     "language.linalg": ["cross", "det", "identity", "outer", "solve", "trace"],
     "algebra.functions": ["bessel_ratio", "log_bessel_i", "log_radial_integral"],
     "data": ["read", "to_angles", "to_vectors"],
+    "checking.runner": ["check"],
     "compiler": ["compile"],
     "rule": ["Rule", "derive"],
 }

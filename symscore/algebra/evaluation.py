@@ -15,7 +15,7 @@ import numpy as np
 import sympy as sp
 
 from symscore.algebra import atoms
-from symscore.algebra.atoms import COLUMN, ROW, P, axes, subexpressions
+from symscore.algebra.atoms import COLUMN, ROW, P, axes
 from symscore.algebra.functions import OrderedFunction
 from symscore.errors import ModelError
 
@@ -103,8 +103,16 @@ class Floats:
     def function(self, kind: type, *arguments: np.ndarray) -> np.ndarray:
         if kind.__name__ in _NUMPY_NAMES:
             return getattr(np, _NUMPY_NAMES[kind.__name__])(*arguments)
-        precise = arithmetic(16)
-        return self.array(precise.function(kind, *map(precise.array, arguments)))
+        # Imported here because SciPy is slow to load, and most models never need it.
+        from symscore.algebra.special_floats import FUNCTIONS
+
+        arrays = np.broadcast_arrays(*arguments)
+        quick = FUNCTIONS.get(kind)
+        values = self.array(quick(*arrays) if quick else np.full(arrays[0].shape, np.nan))
+        if (missing := ~np.isfinite(values)).any():
+            precise = arithmetic(16)
+            values[missing] = precise.function(kind, *(precise.array(x[missing]) for x in arrays))
+        return values
 
     def determinant(self, matrices: np.ndarray) -> np.ndarray:
         return np.linalg.det(matrices)[..., None, None]
@@ -133,16 +141,19 @@ class Evaluator:
 
     def __call__(self, expr: sp.Basic) -> Any:
         with np.errstate(all="ignore"):
-            for part in subexpressions(expr):
-                if part not in self._known:
-                    self._known[part] = self._compute(part)
+            value = self._value(expr)
         i, j = (slice(None) if axes(expr) & axis else 0 for axis in (ROW, COLUMN))
-        return self._known[expr][..., i, j][()]
+        return value[..., i, j][()]
+
+    def _value(self, part: sp.Basic) -> np.ndarray:
+        if part not in self._known:
+            self._known[part] = self._compute(part)
+        return self._known[part]
 
     def _compute(self, part: sp.Basic) -> Any:
         if part in self._given:
             return self._laid_out(self._given[part], axes(part))
-        arguments = [self._known[argument] for argument in part.args]
+        arguments = [self._value(argument) for argument in part.args]
         match part:
             case atoms.Constant():
                 return self._laid_out(part.values, axes(part))

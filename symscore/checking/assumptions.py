@@ -134,7 +134,7 @@ def _smoothness(scope: Scope, expr: sp.Expr, variables: list[sp.Symbol], subject
 
 
 def _refutation(subject: str, flaw: smoothness.Flaw) -> Finding:
-    place = f" where {show(flaw.hazard.edge)} = 0" if flaw.hazard else ""
+    place = f" where {show(flaw.hazard)} = 0" if flaw.hazard is not None else ""
     summary = f"{subject} is not finite and twice differentiable everywhere: {flaw.what}{place}"
     return Finding(Verdict.REFUTED, summary, witness=flaw.witness)
 
@@ -148,7 +148,11 @@ def _concavity(scope: Scope) -> Finding:
     def outcomes() -> Iterator[Finding | None]:
         random = np.random.default_rng(2)
         for case in scope.cases(random):
-            if failure := concavity.failing_chord(model.phi, case, random):
+            # A weight such as z₀² vanishes on an axis. That breaks the assumption, but not a fit.
+            count = 0 if scope.anywhere or Z not in symbols_in(model.phi) else min(case.p + 1, 3)
+            poles = [sign * x for x in np.eye(count, case.p + 1) for sign in (1, -1)]
+            failures = (concavity.failing_chord(model.phi, case, random, z) for z in (None, *poles))
+            if failure := next(filter(None, failures), None):
                 how, witness = failure
                 chord = "midway between u1 and u2 it is not above the mean of its values there"
                 yield Finding(Verdict.REFUTED, f"Φ(z, ·) {how}: {chord}", witness=witness)

@@ -74,7 +74,7 @@ def draw_cases(
     """
     held = read_values(model, p, given or {})
     free = [x for x in model.parameters + model.constants + model.pilot if x not in held]
-    constraints = _constraints(model) if set(model.parameters) - set(held) else sp.true
+    constraints = constraints_of(model) if set(model.parameters) - set(held) else sp.true
     for scale in scales:
         for attempt in itertools.count():
             if attempt == _MOST_REJECTIONS:
@@ -204,7 +204,8 @@ def least_dimension(*exprs: sp.Expr) -> int:
     return max([1, *(max(k, -k - 1) for k in indices)])
 
 
-def _constraints(model: Model) -> sp.Basic:
+def constraints_of(model: Model) -> sp.Basic:
+    """The model's constraints as one condition."""
     if model.source.function("constraints") is None:
         return sp.true
     result, _ = call_with_symbols(model, "constraints")

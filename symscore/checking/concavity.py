@@ -84,11 +84,14 @@ def _at_entry(vector: sp.Expr, value: sp.Expr) -> sp.Expr:
 
 
 def failing_chord(
-    phi: sp.Expr, case: Case, random: np.random.Generator
+    phi: sp.Expr, case: Case, random: np.random.Generator, point: np.ndarray | None = None
 ) -> tuple[str, dict[str, Any]] | None:
-    """How Φ fails to be strictly concave, and two tangent vectors whose midpoint shows it."""
+    """How Φ fails to be strictly concave, and two tangent vectors whose midpoint shows it.
+
+    z is random unless a `point` is given.
+    """
     z, u = random.normal(size=(2, len(LENGTHS), case.p + 1))
-    z = unit(z)
+    z = unit(z) if point is None else np.broadcast_to(point, z.shape)
     u = unit(tangent(z, u)) * LENGTHS[:, None]
     directions, bends = _least_concave_directions(phi, case, z, u, random)
 

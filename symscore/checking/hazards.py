@@ -1,35 +1,19 @@
-"""Where an expression might fail to be finite and twice differentiable."""
+"""Hazards: expressions at whose zeros a function might not be finite and twice differentiable."""
 
 import itertools
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
 
 import sympy as sp
 
-from symscore.algebra.atoms import MATRIX, Basis, axes, symbols_in
+from symscore.algebra.atoms import MATRIX, ROW, Basis, axes, symbols_in
 from symscore.algebra.contraction import apply, entry
 from symscore.algebra.functions import bessel_ratio, log_bessel_i
 from symscore.checking.bounds import Bounds
 
 
-@dataclass(frozen=True)
-class Hazard:
-    """Some part of an expression may fail where `edge` is 0, or beyond there."""
-
-    edge: sp.Expr
-
-    def scalar_edges(self, p: int) -> list[sp.Expr]:
-        """Scalars that vanish where the edge does: its factors, and a few entries of an array."""
-        places = range(p + 1) if p < 4 else (0, p)
-        edges = _factors(self.edge)
-        edges += [apply(x, Basis(sp.S.Zero)) for x in edges if axes(x) == MATRIX]
-        scalars = (entry(x, k) for x in edges if axes(x) < 2 for k in places)
-        return list(dict.fromkeys(scalars))
-
-
-def open_hazards(expr: sp.Expr, variables: Set[sp.Symbol], bounds: Bounds) -> list[Hazard]:
+def open_hazards(expr: sp.Expr, variables: Set[sp.Symbol], bounds: Bounds) -> list[sp.Expr]:
     """The hazards that bounds cannot rule out. If there are none, `expr` is C² in `variables`."""
-    found: dict[sp.Expr, Hazard] = {}
+    found: dict[sp.Expr, None] = {}
     seen: set[sp.Basic] = set()
 
     def visit(part: sp.Basic) -> None:
@@ -44,10 +28,18 @@ def open_hazards(expr: sp.Expr, variables: Set[sp.Symbol], bounds: Bounds) -> li
         for edge, one_sided in _edges(part):
             is_clear = bounds.is_positive(edge) or (not one_sided and bounds.is_positive(-edge))
             if not is_clear and (one_sided or symbols_in(edge) & variables):
-                found.setdefault(edge, Hazard(edge))
+                found[edge] = None
 
     visit(expr)
-    return list(found.values())
+    return list(found)
+
+
+def scalar_edges(hazard: sp.Expr, p: int) -> list[sp.Expr]:
+    """Scalars that vanish where the hazard does: its factors, and a few entries of an array."""
+    places = range(p + 1) if p < 4 else (0, p)
+    edges = _factors(hazard)
+    edges += [apply(x, Basis(sp.S.Zero)) for x in edges if axes(x) == MATRIX]
+    return list(dict.fromkeys(entry(x, k) for x in edges if axes(x) <= ROW for k in places))
 
 
 def _under_smooth_power(part: sp.Basic, bounds: Bounds) -> sp.Expr | None:
@@ -76,8 +68,10 @@ def _edges(part: sp.Basic) -> Iterator[tuple[sp.Expr, bool]]:
             yield part.args[-1], True
         case sp.Abs() | sp.sign() | sp.Heaviside() | sp.coth() | sp.csch() | sp.acot():
             yield part.args[0], False
-        case sp.acsch() | sp.atan2():
-            yield part.args[0], False
+        case sp.acsch(args=(x,)):
+            yield x, False
+        case sp.atan2(args=(y, x)):
+            yield from ((x**2 + y**2, False), (y, False))
         case sp.Min() | sp.Max():
             yield from ((a - b, False) for a, b in itertools.combinations(part.args, 2))
         case sp.Rel():

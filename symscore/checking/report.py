@@ -85,7 +85,8 @@ class Report:
         terms = ", terms 1 to 5 alone (equation (1) as transcribed)" * self.as_printed
         lines = [f"{_one_line(self.model)} {where}{terms}", ""]
         for name, finding in self.findings.items():
-            lines.append(f"{name}: {finding.verdict}{'' if finding.required else ' (optional)'}")
+            is_absent = not finding.required and finding.verdict is Verdict.REFUTED
+            lines.append(f"{name}: {finding.verdict}{' (not a failure)' * is_absent}")
             lines += [f"    {line}" for line in finding.lines()]
         return "\n".join([*lines, "", f"verdict: {self.verdict}"])
 
@@ -94,9 +95,11 @@ class Report:
 
 def assignments(values: Mapping[str, Any]) -> Iterator[str]:
     for name, value in values.items():
-        yield from (
-            assignments(value) if isinstance(value, Mapping) else [f"{name} = {figure(value)}"]
-        )
+        if not isinstance(value, Mapping):
+            yield f"{name} = {figure(value)}"
+        else:
+            owner = "" if name == "parameters" else f"{name} "
+            yield from (owner + text for text in assignments(value))
 
 
 def figure(value: Any) -> str:

@@ -1,6 +1,6 @@
 """The search for a point where log f or Φ is not finite and twice differentiable.
 
-It finds a zero of a hazard's edge to some fifty digits, and compares the function and its
+It finds a zero of a hazard to some fifty digits, and compares the function and its
 derivatives ever closer to it from several sides. So pieces that join smoothly pass.
 """
 
@@ -14,7 +14,7 @@ from symscore.algebra.atoms import FREE_U, Z, subexpressions, symbols_in
 from symscore.algebra.calculus import gradient
 from symscore.algebra.evaluation import Evaluator, arithmetic
 from symscore.checking.cases import Case, tangent, unit
-from symscore.checking.hazards import Hazard
+from symscore.checking.hazards import scalar_edges
 
 TOLERANCE = 1e-9
 STARTS = 32
@@ -32,7 +32,7 @@ class Flaw:
     """What goes wrong, as in "its first derivative jumps", and where."""
 
     what: str
-    hazard: Hazard | None
+    hazard: sp.Expr | None
     witness: dict[str, Any]
 
 
@@ -54,7 +54,7 @@ class Search:
         in_pieces = self._expr.has(sp.Piecewise)
         return in_pieces or not any(np.isnan(at_case(x)).any() for x in fixed)
 
-    def flaw(self, hazards: list[Hazard]) -> Flaw | None:
+    def flaw(self, hazards: list[sp.Expr]) -> Flaw | None:
         starts = self._random.normal(size=(STARTS, *self._shape))
         starts *= 10 ** self._random.uniform(-1.5, 1.5, (STARTS, 1, 1))
         starts = self._settled(starts)
@@ -63,7 +63,7 @@ class Search:
             if np.isnan(float(self._values(self._expr, self._precise(point), _DIGITS))):
                 return Flaw("it is not a real number", None, self._witness(point))
         for hazard in hazards:
-            for edge in hazard.scalar_edges(self._case.p):
+            for edge in scalar_edges(hazard, self._case.p):
                 for zero in self._zeros(edge, starts):
                     if what := self._behaviour(zero):
                         return Flaw(what, hazard, self._witness(zero))

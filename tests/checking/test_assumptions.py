@@ -80,6 +80,7 @@ DENSITIES = {
     "pole": (zonal(lambda t: sp.tan(2 * t)), REFUTED),
     "half undefined": (zonal(sp.sqrt), REFUTED),
     "taxicab": (taxicab, REFUTED),
+    "longitude": (lambda z, k: k * sp.cos(sp.atan2(z[1], z[0])), REFUTED),
 }
 RULES = {
     "hyvarinen": ("hyvarinen", PROVED),
@@ -124,6 +125,12 @@ def test_assumption_2(name):
     phi, expected = RULES[name]
     finding = assumption_2(Scope(trace("vmf", phi, p=2), {}))
     assert finding.verdict == expected if expected else finding.holds
+
+
+def test_a_weight_that_vanishes_is_reported_but_stops_no_fit():
+    model = trace("vmf", lambda z, u: -(1 + z[0]) * (u @ u), p=2)
+    assert assumption_2(Scope(model, {})).witness["z"] == [-1, 0, 0]
+    assert screen(model)["refusal"] is None
 
 
 def test_witnesses_are_where_the_density_fails():

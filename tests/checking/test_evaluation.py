@@ -61,6 +61,27 @@ def test_values_match_numpy(case, digits):
     np.testing.assert_allclose(found.astype(float), [numeric(x, a, V) for x in z], rtol=1e-12)
 
 
+@pytest.mark.parametrize("digits", [None, 30])
+@pytest.mark.parametrize(("order", "alpha"), [(0, -30), (1, -2), (2, 0.5), (5, 40)])
+def test_radial_integrals(order, alpha, digits):
+    def moment(k):
+        edges = [0, 0.1, 1, 5, 35, 40, 45, 80]
+        return mpmath.quad(lambda r: r**k * mpmath.exp(alpha * r - r**2 / 2), edges)
+
+    x = sp.Symbol("x")
+    function = symscore.log_radial_integral(order, x)
+    found = [float(evaluate(y, {x: alpha}, 1, digits)) for y in (function, function.diff(x))]
+    expected = [mpmath.log(moment(order)), moment(order + 1) / moment(order)]
+    np.testing.assert_allclose(found, np.array(expected, dtype=float), rtol=1e-11)
+
+
+def test_floats_fall_back_on_mpmath_where_scipy_underflows():
+    x = sp.Symbol("x")
+    found = evaluate(symscore.log_bessel_i(400, x), {x: [1e-3, 500]}, 1, None)
+    first_term = 400 * math.log(5e-4) - math.lgamma(401)
+    np.testing.assert_allclose(found, [first_term, np.log(special.iv(400, 500))], rtol=1e-11)
+
+
 def test_digits_do_not_depend_on_the_global_precision():
     x = sp.Symbol("x")
     found = evaluate(sp.exp(x) / 3 + sp.pi, {x: 2}, 1, digits=60)
