@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from symscore.cache import keys, store
+from symscore.derivation.outline import outline
 from symscore.errors import SymscoreError
 from symscore.language.model import Model
 from symscore.language.source import SourceLike
@@ -38,7 +40,10 @@ def module_for(model: Model) -> ModuleType:
         if source is None:
             source = _generate(model, "a model")
             store.write(name, source)
-        _loaded[model.fingerprint] = load_module(source.decode(), str(store.folder() / name))
+        module = load_module(source.decode(), str(store.folder() / name))
+        # What lets a sampler that has only the module see the density's form.
+        vars(module)["outline"] = partial(outline, model)
+        _loaded[model.fingerprint] = module
     return _loaded[model.fingerprint]
 
 
