@@ -113,9 +113,8 @@ def assumption_2(scope: Scope) -> Finding:
 
 def _smoothness(scope: Scope, expr: sp.Expr, variables: list[sp.Symbol], subject: str) -> Finding:
     model = scope.model
-    for function in expr.atoms(Unknown):
-        if symbols_in(function) & set(variables):
-            raise Undecided(f"{subject} holds an undefined function, which could be anything")
+    if expr.has(Unknown):
+        raise Undecided(f"{subject} holds an undefined function, which could be anything")
     bounds = Bounds(model.parameters + model.constants + model.pilot)
     hazards = open_hazards(expr, set(variables), bounds)
     statement = f"{subject} is finite and twice continuously differentiable"

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from symscore.checking.report import Finding, Undecided, Verdict
 
 Result = TypeVar("Result")
@@ -53,6 +55,8 @@ def decide(seconds: float, check: Callable[[], Finding]) -> Finding:
     except Undecided as reason:
         timed_out = isinstance(reason, OutOfTime)
         return Finding(Verdict.UNDECIDED, str(reason), evidence={"timed_out": timed_out})
+    except (ArithmeticError, MemoryError, RecursionError, np.linalg.LinAlgError) as error:
+        return Finding(Verdict.UNDECIDED, f"the computation broke down: {error!r}")
 
 
 def _stop(worker: threading.Thread) -> None:

@@ -38,7 +38,7 @@ def check_claim(model: Model, name: str, as_printed: bool, patience: float) -> F
     model = claim.rule.model
     least = max(model.least_p, least_dimension(claim.in_layers))
     dimensions = [model.p] * _GRIDS_AT_FIXED_P if model.p else [least + k for k in _STEPS_IN_P]
-    grids = comparison.make_grids(model, dimensions)
+    grids = comparison.make_grids(model, dimensions, claim.in_layers, claim.rule.score)
     finding = _proof_of_equality(claim, grids[0])
     if finding is None:
         found = comparison.compare(claim.expr, claim.rule.score, grids, claim.is_score)

@@ -24,7 +24,8 @@ DECIMAL_ERROR = 2e-14
 _CONFIRMING_DIGITS = 400
 _RELATIVE_DECIMAL_ERROR = 8 * np.finfo(float).eps
 _SCALES = (1, 0.3, 3, 1, 0.03, 30)
-_POINTS = 3
+_POINTS, _POINTS_IN_PIECES = 3, 40
+_PIECEWISE = (sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Heaviside)
 _ROUNDINGS = 6
 
 
@@ -65,13 +66,17 @@ class Comparison:
     witness: dict[str, Any] | None = None
 
 
-def make_grids(model: Model, dimensions: Iterable[int]) -> list[Grid]:
+def make_grids(model: Model, dimensions: Iterable[int], *exprs: sp.Expr) -> list[Grid]:
+    """Analytic `exprs` that differ do so almost everywhere; those in pieces need more points."""
+    in_pieces = any(x.has(*_PIECEWISE) for x in exprs)
     random = np.random.default_rng(3)
     grids = []
     for p in dimensions:
         cases = list(draw_cases(model, p, random, _SCALES))
         fixed = {x: cases[0].values[x] for x in model.constants + model.pilot}
-        points = unit(random.normal(size=(_POINTS, p + 1)))
+        points = unit(
+            random.normal(size=(_POINTS_IN_PIECES if in_pieces and p < 5 else _POINTS, p + 1))
+        )
         grids.append(Grid(points, [case.but(fixed) for case in cases]))
     return grids
 

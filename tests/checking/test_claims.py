@@ -84,6 +84,7 @@ def test_the_witness_can_be_evaluated_again():
         lambda z, kappa, mu: -1e-12 * kappa * (mu @ z),
         lambda z, kappa, mu: sp.Rational(1, 10**25) * mu[0],
         lambda z, kappa, mu: sp.Max(kappa - 8, 0),
+        lambda z, kappa, mu: kappa * sp.Max(z[0] - 0.9, 0),
     ],
 )
 @pytest.mark.parametrize("p", [None, 2])

@@ -107,6 +107,13 @@ def test_an_endless_claim_is_undecided_even_off_the_main_thread(write):
     assert symscore.check("vmf", only="assumptions")
 
 
+def test_a_singular_matrix_is_undecided_and_no_refutation():
+    def claim(z):
+        return z @ symscore.solve([[1, 1], [1, 1]], z)
+
+    assert symscore.check("vmf", claims={"score": claim}, only="claims").exit_status == 3
+
+
 def test_an_endless_file_is_undecided(run, write):
     status, out, _ = run(write(VMF + "while True: pass\n"), "--budget", "0.1")
     assert status == 3
