@@ -31,7 +31,9 @@ def find_shares(*exprs: sp.Expr) -> list[Share]:
         for term in sorted(total.args, key=_indices):
             varying = [x for x in sp.Mul.make_args(term) if Z in symbols_in(x)]
             if len(varying) == 1 and not varying[0].as_base_exp()[1].is_Number:
-                shares.setdefault(varying[0], Share(sp.Dummy("r"), term, total, varying[0]))
+                # A decimal weight stays outside, as dividing by it would leave 0.9999999999999999.
+                exact = sp.Mul(*(x for x in sp.Mul.make_args(term) if not x.is_Float))
+                shares.setdefault(varying[0], Share(sp.Dummy("r"), exact, total, varying[0]))
     return list(shares.values())
 
 

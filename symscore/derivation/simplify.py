@@ -18,24 +18,28 @@ from symscore.derivation.shares import Share, find_shares, name_shares, restore_
 Powers = dict[sp.Expr, sp.Expr]
 Term = tuple[sp.Expr, Powers]
 
-_BUDGET = 1500
+BUDGET = 600
 _MOST_EXPANDED = 120
 _FEW_TERMS = 8
 _QUOTIENTS = {sp.sinh: (sp.cosh, sp.tanh), sp.sin: (sp.cos, sp.tan)}
 _SQUARES = {sp.sinh: lambda x: sp.cosh(x) ** 2 - 1, sp.sin: lambda x: 1 - sp.cos(x) ** 2}
 
 
-def simplify(expr: sp.Expr, simplices: Iterable[list[sp.Symbol]] = ()) -> sp.Expr:
+def simplify(
+    expr: sp.Expr, simplices: Iterable[list[sp.Symbol]] = (), budget: int = BUDGET
+) -> sp.Expr:
     """A short form of a scalar, vector or matrix. Each of `simplices` is known to sum to 1."""
     expr = sp.sympify(expr, strict=True)
     shares = find_shares(expr)
-    best = _Search().tidy(name_shares(expr, shares))
+    best = _Search(budget).tidy(name_shares(expr, shares))
     if (squared := rewrite(best, _pythagoras)) != best:
-        best = min(best, _Search().tidy(squared), key=size)
+        best = min(best, _Search(budget).tidy(squared), key=size)
     for *others, last in simplices:
         if last in symbols_in(best):
             best = min(
-                best, _Search().tidy(substitute(best, {last: 1 - sum(others, ZERO)})), key=size
+                best,
+                _Search(budget).tidy(substitute(best, {last: 1 - sum(others, ZERO)})),
+                key=size,
             )
     return restore_shares(best, [_tidy_share(share) for share in shares])
 
@@ -72,9 +76,9 @@ def _bracket_cost(bracket: sp.Add, product: sp.Mul) -> int:
         cost += 8 if varies(bracket) else 3
     for other in product.args:
         if other != bracket and not other.is_Number:
-            base, exponent = other.as_base_exp()
+            (base, exponent), is_sum = other.as_base_exp(), other.is_Add and varies(other)
             cost += (4 if exponent.is_Integer else 12) * (base in bases)
-            cost += sum(map(size, set(other.args) & set(bracket.args))) * other.is_Add
+            cost += sum(map(size, set(other.args) & set(bracket.args))) * is_sum
             # A product of two sums of vectors has no notation but indices.
             cost += 40 * bool(axes(other) and axes(bracket))
     return cost
@@ -87,7 +91,7 @@ def _tidy_share(share: Share) -> Share:
 
 @cached
 def _tidy_term(term: sp.Expr) -> sp.Expr:
-    return _Search().tidy(term)
+    return _Search(BUDGET).tidy(term)
 
 
 def _pythagoras(part: sp.Basic) -> sp.Basic:
@@ -98,8 +102,8 @@ def _pythagoras(part: sp.Basic) -> sp.Basic:
 
 
 class _Search:
-    def __init__(self) -> None:
-        self.budget = _BUDGET
+    def __init__(self, budget: int) -> None:
+        self.budget = self.full_budget = budget
         self.done: dict[sp.Expr, sp.Expr] = {}
 
     def tidy(self, expr: sp.Expr) -> sp.Expr:
@@ -108,6 +112,10 @@ class _Search:
         def visit(part: sp.Basic) -> sp.Basic:
             if part not in tidied:
                 whole = rebuild(part, tuple(map(visit, part.args)))
+                if (
+                    part == expr
+                ):  # The outermost sum is read first, so its parts must not starve it.
+                    self.budget = self.full_budget
                 tidied[part] = _lean(whole) if isinstance(whole, Held) else self.shortest(whole)
             return tidied[part]
 
@@ -141,7 +149,8 @@ class _Search:
     def _factored(self, terms: list[Term]) -> sp.Expr:
         common = _common_powers([powers for _, powers in terms])
         rest = sp.Add(*(_product(number, _divide(powers, common)) for number, powers in terms))
-        return _product(*_powers(_product(ONE, common) * self.shortest(rest)))
+        factored = _product(*_powers(_product(ONE, common) * self.shortest(rest)))
+        return min(factored, sp.Add(*(_product(*term) for term in terms)), key=size)
 
 
 @cached

@@ -14,7 +14,7 @@ from symscore.printing.formats import TextFormulas
 from symscore.printing.names import Name, Names
 
 # The most characters of a formula on one line, which leaves room for its label.
-WIDTH = 68
+WIDTH = 72
 
 _LEAST_NAMED = 16
 _LEAST_SAVED = 48
@@ -29,7 +29,6 @@ class Glossary:
     def __init__(self, names: Names) -> None:
         self.names, self._text = names, TextFormulas(names)
         self.rows: list[Row] = []
-        self._named: dict[sp.Expr, sp.Symbol] = {}
 
     def width(self, expr: sp.Expr) -> int:
         # What is far too long to fit may also be far too long to print.
@@ -44,7 +43,7 @@ class Glossary:
         return symbol
 
     def shorten(self, rows: list[Row]) -> tuple[list[Row], list[Row]]:
-        """`rows` with pieces named, and the definitions that have not been handed out before."""
+        """`rows` with pieces named, and all of the definitions."""
         count, self.rows = len(rows), rows + self.rows
         self._name_shares()
         # A piece is judged by its length once the arrays in it have names.
@@ -55,8 +54,7 @@ class Glossary:
             fitted = tuple(map(self._fitted, self.rows[place]))
             self.rows[place] = fitted
             place += 1
-        rows, self.rows = self.rows, []
-        return rows[:count], rows[count:]
+        return self.rows[:count], self.rows[count:]
 
     def _sides(self) -> list[sp.Expr]:
         return [side for row in self.rows for side in row]
@@ -82,15 +80,14 @@ class Glossary:
         self.rows[:count] = [tuple(x.xreplace(changes) for x in row) for row in self.rows[:count]]
 
     def _name_repeats(self, is_candidate: Callable[[sp.Basic], bool], start: int) -> None:
-        """The definitions begin at row `start`. Before it, a row's further sides only restate."""
-        parts, definitions = subexpressions(*self._sides()), self.rows[start:]
-        self._named |= {row[-1]: row[0] for row in definitions if row[0].is_Dummy}
-        uses = Counter([*(row[0] for row in self.rows[:start]), *(row[-1] for row in definitions)])
-        chosen = set()
+        """Name what is worth it. The definitions so far begin at row `start`."""
+        parts, uses, chosen = subexpressions(*self._sides()), Counter(self._sides()), set()
+        labels = {row[-1]: row[0] for row in self.rows[start:]}
+        named = {part: label for part, label in labels.items() if label.is_Dummy}
         for part in reversed(parts):
             weight = size(part) * (1 + 2 * isinstance(part, Held))
             is_worth_it = weight >= _LEAST_NAMED and (uses[part] - 1) * weight >= _LEAST_SAVED
-            is_due = is_worth_it or isinstance(part, Constant) or part in self._named
+            is_due = part in named if part in labels else is_worth_it or isinstance(part, Constant)
             if is_due and is_candidate(part):
                 chosen.add(part)
             for argument in part.args:
@@ -102,7 +99,7 @@ class Glossary:
             arguments = tuple(short[argument] for argument in part.args)
             spelled[part] = short[part] = part if arguments == part.args else part.func(*arguments)
             if part in chosen:
-                short[part] = self._named.get(part) or self.define(spelled[part])
+                short[part] = named.get(part) or self.define(spelled[part])
         for place, (first, *others) in enumerate(self.rows[:count]):
             sides = (spelled[x] if short[x] == first else short[x] for x in others)
             self.rows[place] = (short[first], *sides)

@@ -23,8 +23,9 @@ class ArithmeticPrinter(Printer):
     def power(self, base: sp.Expr, exponent: sp.Expr) -> str:
         raise NotImplementedError
 
-    def quotient(self, above: str, below: str, is_simple: bool) -> str:
-        return self.form("over", above, below)
+    def stacks(self, above: list[sp.Expr], below: list[sp.Expr]) -> bool:
+        """Whether to write these factors as a fraction, and not with a slash."""
+        return False
 
     def is_open(self, expr: sp.Expr) -> bool:
         """Whether `expr` is written as several symbols side by side, as μᵀz is."""
@@ -49,7 +50,7 @@ class ArithmeticPrinter(Printer):
             place = (rest == 1) != number_leads
             written = self._product(abs(number), rest)
             rows.append((bool(number < 0), place, size(rest), written))
-        rows.sort(key=lambda row: (*row[:3], row[3].lstrip("0123456789 ")))
+        rows.sort(key=lambda row: (*row[:3], _alphabetical(row[3])))
         minus = self.form("minus")
         (is_negative, *_, first), *others = rows
         return [minus * is_negative + first] + [
@@ -80,13 +81,19 @@ class ArithmeticPrinter(Printer):
         above, below = [top] * (top != 1) + above, [bottom] * (bottom != 1) + below
         if not below:
             return self._side_by_side(above, enclose_sum=True)
-        is_simple = len(below) == 1 and not (below[0].is_Add or self.is_open(below[0]))
-        is_simple = is_simple and not below[0].is_Mul
-        numerator = self._side_by_side(above, enclose_sum=self.forms["over"].count("/") > 0)
-        return self.quotient(numerator, self._side_by_side(below, enclose_sum=False), is_simple)
+        is_stacked = self.stacks(above, below)
+        numerator = self._side_by_side(above, enclose_sum=not is_stacked)
+        denominator = self._side_by_side(below, enclose_sum=False)
+        if is_stacked:
+            return self.form("over", numerator, denominator)
+        is_long = len(below) > 1 or below[0].is_Add or below[0].is_Mul or self.is_open(below[0])
+        return f"{numerator}/{self.form('group', denominator) if is_long else denominator}"
 
     def _side_by_side(self, factors: Iterable[sp.Expr], enclose_sum: bool) -> str:
-        ranked = sorted(((self._rank(x), self._print(x), x) for x in factors), key=lambda x: x[:2])
+        ranked = sorted(
+            ((self._rank(x), self._print(x), x) for x in factors),
+            key=lambda x: (x[0], _alphabetical(x[1])),
+        )
         crowded = sum(self.is_open(x) or bool(axes(x)) for *_, x in ranked) > 1
         words: list[str] = []
         for place, (_, word, factor) in enumerate(ranked, start=1):
@@ -106,7 +113,13 @@ class ArithmeticPrinter(Printer):
         kinds = (sp.Symbol, sp.Add, sp.Function, Compound, object)
         kind = next(place for place, kind in enumerate(kinds) if isinstance(base, kind))
         leading = not factor.is_Number, not factor.is_number, symbols_in(factor) != {P}
-        return bool(axes(factor)), self.is_greedy(factor), *leading, varies(factor), kind
+        trailing = varies(factor), kind, self.is_open(factor)
+        return bool(axes(factor)), self.is_greedy(factor), *leading, *trailing
+
+
+def _alphabetical(written: str) -> str:
+    """A key that passes over a coefficient, and puts Greek after Latin in TeX as in text."""
+    return written.lstrip("0123456789").removeprefix("\\,").lstrip().replace("\\", "~")
 
 
 def _is_reciprocal(factor: sp.Expr) -> bool:

@@ -104,9 +104,6 @@ class TextFormulas(FormulaPrinter, StrPrinter):
         above = self._print(exponent) if is_short else self.form("group", self._print(exponent))
         return f"{self.enclosed(base)}^{above}"
 
-    def quotient(self, above: str, below: str, is_simple: bool) -> str:
-        return self.form("over", above, below if is_simple else self.form("group", below))
-
     def table(self, rows: list[list[str]]) -> str:
         return "[" + "; ".join(", ".join(row) for row in rows) + "]"
 
@@ -163,6 +160,20 @@ class LatexFormulas(FormulaPrinter, LatexPrinter):
         is_sympys = isinstance(base, sp.Function) and not isinstance(base, functions.RealFunction)
         below = self.form("group", self._print(base)) if is_sympys else self.enclosed(base)
         return f"{below}^{{{above}}}"
+
+    def form(self, name: str, *parts: str) -> str:
+        written = super().form(name, *parts)
+        # Brackets that grow with every superscript would double the height of most lines.
+        is_tall = re.search(r"\\(frac|sum|begin)", written)
+        return written if is_tall else re.sub(r"\\left|\\right|\\mathopen\{\}", "", written)
+
+    def stacks(self, above: list[sp.Expr], below: list[sp.Expr]) -> bool:
+        is_light = len(above) == 1 and above[0].is_Symbol
+        return not (is_light or all(factor.is_Integer for factor in below))
+
+    def _print_AtomicExpr(self, expr: sp.Expr) -> str:
+        # π and its like spell themselves, through the method that our printers do not call.
+        return str(sp.latex(expr))
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:
         return self.form("group", super()._print_Piecewise(expr))

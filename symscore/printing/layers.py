@@ -10,7 +10,7 @@ from symscore.algebra import atoms
 from symscore.algebra.atoms import H, U, outer_atoms, subexpressions, symbols_in
 from symscore.algebra.rewriting import release, rewrite, substitute
 from symscore.derivation.shares import find_shares, name_shares
-from symscore.derivation.simplify import simplify, size
+from symscore.derivation.simplify import BUDGET, simplify, size
 from symscore.derivation.terms import TERM_NAMES, Derivation
 from symscore.language.symbols import symbols_of
 
@@ -18,6 +18,7 @@ from symscore.language.symbols import symbols_of
 _MOST_HELD_TERMS = 12
 # A held vector costs the reader a definition, so it has to be much shorter to stay.
 _HELD_HANDICAP = 1.4
+_LARGEST_SETTLED = 60
 _MULTILINEAR = (
     *(sp.Mul, atoms.Apply, atoms.Product),
     *(atoms.Total, atoms.Entry, atoms.Held, atoms.Column, atoms.Diagonal),
@@ -34,6 +35,8 @@ class Layers:
             if x.domain.kind == "Simplex" and (symbols := symbols_of(x))
             for start in range(0, len(symbols), x.domain.leading_shape[-1])
         ]
+        # A rule with many invariants shares out the effort that one with six would take.
+        self._budget = BUDGET * 6 // max(6, len(invariants(*derivation.terms.values())))
         self.all_terms = {name: self.tidy(term) for name, term in derivation.terms.items()}
         self.terms = {name: self.all_terms[name] for name in TERM_NAMES[: 5 if as_printed else 6]}
         self.score = self.tidy(sp.Add(*self.terms.values()))
@@ -45,7 +48,9 @@ class Layers:
         held = [x for x in subexpressions(forms[0]) if isinstance(x, atoms.Held)]
         if 0 < sum(len(sp.Add.make_args(x.args[0])) for x in held) <= _MOST_HELD_TERMS:
             forms = [self.derivation.at_p(x) for x in (release(expr), rewrite(expr, _settled))]
-        tidied = [self.derivation.at_p(simplify(form, self._simplices)) for form in forms]
+        tidied = [
+            self.derivation.at_p(simplify(form, self._simplices, self._budget)) for form in forms
+        ]
         shares = find_shares(*tidied)
         first, last = (size(name_shares(tidied[k], shares)) for k in (0, -1))
         return tidied[0] if first <= _HELD_HANDICAP * last else tidied[-1]
@@ -73,8 +78,9 @@ class Layers:
 
 def _settled(part: sp.Basic) -> sp.Basic:
     """A contraction of held vectors, multiplied out if then most of it cancels."""
-    if isinstance(part, atoms.Total) and (released := release(part)) != part:
-        return min(part, simplify(released), key=size)
+    is_small = isinstance(part, atoms.Total) and size(part) <= _LARGEST_SETTLED
+    if is_small and (released := release(part)) != part:
+        return min(part, simplify(released, budget=BUDGET // 10), key=size)
     return part
 
 

@@ -70,7 +70,7 @@ def latex_character(character: str) -> str:
         return character
     if character in _COMMANDS:
         return f"{{{_COMMANDS[character]}}}"
-    return r"\_" if character == "_" else rf"\langle{ord(character):X}\rangle "
+    return r"\_" if character == "_" else rf"\langle {ord(character):X}\rangle "
 
 
 class Names:

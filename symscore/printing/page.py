@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symscore.algebra.atoms import FREE_U, Diagonal, H, P, Total, U, Z, symbols_in
+from symscore.algebra.atoms import FREE_U, Diagonal, H, P, Total, U, Z, subexpressions, symbols_in
 from symscore.derivation.simplify import size
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
@@ -15,6 +15,8 @@ from symscore.printing.names import Name, Names
 
 _LETTERS = {Total(U**2): "s", Total(Diagonal(H)): "Δ"}
 _WIDEST_LABEL = 14
+# Past this size a sum written out in full would not fit, so it is not worth simplifying.
+_LARGEST_CLOSED = 300
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,20 @@ def page_of(layers: Layers) -> Page:
     labels = [Label("density", (Z,)), Label("rule", (Z, FREE_U))]
     rows: list[Row] = [(layers.tidy(model.log_density),), (layers.tidy(model.phi),)]
     rows += _term_rows(layers, glossary)
+    lefts = [*labels, *(Code(name) for name in layers.terms), Label("score")]
+    rows += [(row.left, row.right) for row in equations.rows] if equations else []
     rows, definitions = glossary.shorten(rows)
-    terms = [Code(name) for name in layers.terms]
-    lefts = [*labels, *terms, Label("score")]
+    early = _needed(rows[: len(lefts)], definitions)
     blocks: list[Prose | Display] = [
         _legend(layers, names),
-        [(left, *row) for left, row in zip(lefts, rows, strict=True)],
-        *_where(definitions),
+        [(left, *row) for left, row in zip(lefts, rows, strict=False)],
+        *_where(early),
     ]
     if layers.as_printed:
         blocks.append(_omission(layers))
     if equations:
-        blocks += _estimating(equations, glossary)
+        blocks += _estimating(equations, rows[len(lefts) :], names)
+        blocks += _where([row for row in definitions if row not in early])
     sphere = Label("sphere", (P if model.p is None else sp.Integer(model.p),))
     rule = () if model.phi_source is model.source else (" under ", Code(model.phi_source.name))
     return Page(names, ("Scoring rule of ", Code(model.name), *rule, " on ", sphere), blocks)
@@ -74,9 +78,10 @@ def page_of(layers: Layers) -> Page:
 def _term_rows(layers: Layers, glossary: Glossary) -> list[Row]:
     """The terms and their sum: in z and θ if each then fits a line, or else in |u|², tr H, ..."""
     layered = [*layers.terms.values(), layers.score]
-    if all(glossary.width(layers.closed(expr)) <= WIDTH for expr in layered):
-        return [(layers.closed(expr),) for expr in layered]
     letters, meanings = {}, {x: layers.defined(x) for x in invariants(*layered)}
+    may_close = sum(map(size, [layers.score, *meanings.values()])) <= _LARGEST_CLOSED
+    if may_close and all(glossary.width(layers.closed(expr)) <= WIDTH for expr in layered):
+        return [(layers.closed(expr),) for expr in layered]
     for invariant in sorted(meanings, key=lambda x: (x not in _LETTERS, size(x))):
         if (meaning := meanings[invariant]) == invariant:
             continue
@@ -88,11 +93,21 @@ def _term_rows(layers: Layers, glossary: Glossary) -> list[Row]:
     if any(U in symbols_in(meaning) for meaning in meanings.values()):
         glossary.rows.append((U, layers.u))
     rows: list[Row] = [(expr.xreplace(letters),) for expr in layered]
-    closed = layers.closed(layers.score)
+    closed = layers.closed(layers.score) if may_close else layers.score
     widths = [glossary.width(term) for term in sp.Add.make_args(closed)]
     if closed != layers.score and max(widths) <= WIDTH and sum(widths) <= 2 * WIDTH:
         rows[-1] += (closed,)
     return rows
+
+
+def _needed(rows: list[Row], definitions: list[Row]) -> list[Row]:
+    """The definitions without which `rows` cannot be read."""
+    needed: list[Row] = []
+    while True:
+        parts = set(subexpressions(*(side for row in rows + needed for side in row)))
+        if (wider := [row for row in definitions if row[0] in parts]) == needed:
+            return needed
+        needed = wider
 
 
 def _where(definitions: list[Row]) -> list[Prose | Display]:
@@ -132,17 +147,16 @@ def _omission(layers: Layers) -> Prose:
     return (*opening, ". Unless that term vanishes, the sum need not be a proper rule.")
 
 
-def _estimating(equations: Equations, glossary: Glossary) -> list[Prose | Display]:
+def _estimating(equations: Equations, rows: list[Row], names: Names) -> list[Prose | Display]:
     words: list[str | Label | Name | sp.Expr] = ["The mean score is quadratic in "]
     for place, row in enumerate(equations.rows):
-        words += [", "] * bool(place) + [row.unknown]
-        if row.unknown in equations.natural:
-            words += [" = ", equations.natural[row.unknown]]
+        meaning = equations.natural.get(row.unknown)
+        words += [", "] * bool(place)
+        words += [row.unknown if meaning is None else Label("equality", (row.unknown, meaning))]
     for place, parameter in enumerate(equations.held_fixed):
-        words += [", " if place else " with ", _letter(parameter, glossary.names)]
+        words += [", " if place else " with ", _letter(parameter, names)]
     words += [" held fixed"] * bool(equations.held_fixed)
     words += [". Its stationary point solves ", Label("system"), ":"]
-    rows, definitions = glossary.shorten([(row.left, row.right) for row in equations.rows])
     labels = (Label("equation", (row.unknown,)) for row in equations.rows)
     display: Display = [(label, *row) for label, row in zip(labels, rows, strict=True)]
-    return [tuple(words), display, *_where(definitions)]
+    return [tuple(words), display]

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import sympy as sp
 
+from symscore.algebra.atoms import MATRIX, Constant, axes
 from symscore.printing.abbreviation import WIDTH
 from symscore.printing.formats import FormulaPrinter, LatexFormulas, TextFormulas
 from symscore.printing.names import Name, latex_character
@@ -82,6 +83,8 @@ class Renderer:
         return lines
 
     def _broken(self, expr: sp.Expr) -> list[str]:
+        if isinstance(expr, Constant) and axes(expr) == MATRIX:
+            return self._formula(expr).replace("; ", ";\n ").splitlines()
         lines: list[str] = []
         room = 0
         for term, ruled in zip(self._formulas.terms(expr), self._ruler.terms(expr), strict=True):
@@ -98,7 +101,12 @@ class TextRenderer(Renderer):
     printer = TextFormulas
     labels: ClassVar[dict[str, str]] = {
         **{"density": "log f({})", "rule": "Φ({}, {})", "score": "S_Φ", "sphere": "S^{}"},
-        **{"extension": "log f({0}/|{0}|)", "system": "W θ = d", "equation": "{}:"},
+        **{
+            "extension": "log f({0}/|{0}|)",
+            "system": "W θ = d",
+            "equation": "{}:",
+            "equality": "{} = {}",
+        },
     }
 
     def document(self, title: str, blocks: list[str]) -> str:
@@ -130,10 +138,16 @@ class MathRenderer(Renderer):
     labels: ClassVar[dict[str, str]] = {
         **{"density": r"\log f({})", "rule": r"\Phi({}, {})", "score": r"S_{{\Phi}}"},
         **{"sphere": "S^{{{}}}", "extension": r"\log f({0}/\|{0}\|)"},
-        **{"system": r"W\theta = d", "equation": r"{}\colon"},
+        **{"system": r"W\theta = d", "equation": r"{}\colon", "equality": "{} = {}"},
     }
 
     def display(self, lines: list[tuple[str, str, str]]) -> str:
+        # The terms that vanish share one line, in the place of the last.
+        zeros = [line for line in lines if line[0].startswith(r"\mathtt") and line[2] == "0"]
+        if len(zeros) > 1:
+            first, *others = (label for label, *_ in zeros)
+            merged = (first, "=", " = ".join([*others, "0"]))
+            lines = [merged if x == zeros[-1] else x for x in lines if x not in zeros[:-1]]
         indent = r"\quad {}"
         body = (f"{label} &{sign or indent} {terms}".lstrip() for label, sign, terms in lines)
         return self.environment.replace("BODY", " \\\\\n".join(body))

@@ -95,7 +95,9 @@ class VectorPrinter(ArithmeticPrinter):
             return self.form("sum", self.subscript(self.form("sigma"), index), body)
         left, matrices, right = factors
         if left == right and not matrices:
-            return self.raised(self.form("norm", self._vector(left)), 2)
+            return self.raised(
+                self.form("norm", self._print(self._combination(left, self._vector))), 2
+            )
         row = self.form("transposed", self._operand(left, self._vector))
         return row + self._chain(matrices, right)
 
@@ -153,7 +155,8 @@ class VectorPrinter(ArithmeticPrinter):
             return sp.Add(*(self._combination(term, write) for term in array.args))
         factors = sp.Mul.make_args(array)
         rest = sp.Mul(*(factor for factor in factors if axes(factor)))
-        typeset = self._combination(rest, write) if rest.is_Add else _Typeset(write(rest))
+        is_sum = rest.is_Add or (isinstance(rest, atoms.Held) and write == self._vector)
+        typeset = self._combination(rest, write) if is_sum else _Typeset(write(rest))
         return sp.Mul(*(factor for factor in factors if not axes(factor)), typeset)
 
     def _operand(self, array: sp.Expr, write: Callable[[sp.Expr], str]) -> str:
@@ -190,8 +193,6 @@ class VectorPrinter(ArithmeticPrinter):
                 return self.form("group", self._entries(vector.values))
             case atoms.Basis(args=(index,)):
                 return self.spell(self.names.own("e").sub(_place(index)))
-            case atoms.Held():
-                return self._print(self._combination(vector, self._vector))
             case atoms.Apply():
                 return self._chain(*_unwind(vector))
             case Mean():
