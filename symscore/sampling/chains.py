@@ -93,14 +93,14 @@ def _converge(chains: Chains) -> tuple[Proposal, int]:
     """A proposal, and a lag across which the chains twice show neither memory nor drift."""
     chains.advance(_WARM_UP, None)
     visited = [chains.advance(2, None) for _ in range(4)]
-    first = proposal = fit_proposal(chains.target, np.concatenate(visited), None)
+    first = proposal = fit_proposal(chains.target, visited, None)
     for lag in _LAGS:
         visited = [chains.advance(lag, proposal) for _ in range(3)]
         watched = _watched(chains.target, proposal, np.array(visited))
         memory, drift = _memory_and_drift(watched)
         if max(memory * math.sqrt(_CHAINS), drift) < _TOLERANCE:
             return proposal, lag
-        proposal = fit_proposal(chains.target, np.concatenate(visited), first)
+        proposal = fit_proposal(chains.target, visited, first)
     raise SamplingError(
         f"this density has no exact sampler, and {_CHAINS} slice-sampling chains did not converge: "
         f"after {lag} steps they keep a correlation of {memory:.2f} with where they were, and "

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logsumexp
 
 from symscore.sampling.target import Target, unit
 
@@ -14,42 +13,48 @@ _LEAST_SPREAD = 1e-9
 
 
 class Blob:
-    """Student's t with p degrees of freedom, in the stereographic plane at the points' mean."""
+    """Student's t with p degrees of freedom, in the stereographic plane at the points' mean.
 
-    def __init__(self, points: np.ndarray) -> None:
-        count, self._p = len(points), points.shape[1] - 1
+    It is round but for the axes whose variance stands out from noise, which keeps it cheap and
+    well estimated in high dimension. The points are worth `independent` independent ones.
+    """
+
+    def __init__(self, points: np.ndarray, independent: float) -> None:
+        p = self._p = points.shape[1] - 1
         self._centre = unit(points.sum(axis=0) + 1e-6 * points[0])
-        y = self._project(points)
+        heights = (points @ self._centre)[:, None]
+        y = (points - heights * self._centre) / np.maximum(1 + heights, 1e-16)
         lengths = np.linalg.norm(y, axis=1, keepdims=True)
         typical = max(float(np.median(lengths)), _LEAST_SPREAD)
-        y *= 2 * typical / np.maximum(lengths, 2 * typical)
+        y *= 2 / np.maximum(lengths, 2 * typical)
         # Subtracting the centre's square makes it the first eigenvector, to be dropped.
-        scatter = y.T @ y / (count * typical**2) - np.outer(self._centre, self._centre)
-        variances, axes = np.linalg.eigh(scatter)
-        variances, self._axes = abs(variances[1:]) + 1e-16, axes[:, 1:]
-        # Shrink towards a round shape by the share of the variances' scatter that noise explains.
-        relative = variances / variances.mean()
-        noise = min(1, (self._p - 1) / count * 2 / max(relative.var(), 1e-12))
-        if count > 20 * self._p and noise < 0.5:
-            noise = 0
-        self._scales = typical * np.sqrt(((1 - noise) * relative + noise) / self._p + 1e-14)
-
-    def _project(self, z: np.ndarray) -> np.ndarray:
-        heights = (z @ self._centre)[:, None]
-        return (z - heights * self._centre) / np.maximum(1 + heights, 1e-300)
+        variances, axes = np.linalg.eigh(y.T @ y / len(y) - np.outer(self._centre, self._centre))
+        variances = abs(variances[1:]) + 1e-16
+        # The Marchenko-Pastur law says how far noise alone spreads equal variances.
+        noise, level = 1.3 * np.sqrt(p / independent), variances.mean()
+        for _ in range(5):
+            plain = abs(np.sqrt(variances / level) - 1) <= noise
+            level = variances[plain].mean() if plain.any() else level
+        self._scale = typical * np.sqrt(level / variances.sum())
+        self._axes, self._stretches = axes[:, 1:][:, ~plain], np.sqrt(variances[~plain] / level)
 
     def log_density(self, z: np.ndarray) -> np.ndarray:
         """Up to a constant that all blobs share."""
-        stretched = z @ self._axes / self._scales
-        near = np.square(z + self._centre).sum(axis=1) / 2
-        spread = near + np.einsum("ij,ij->i", stretched, stretched) / (self._p * near)
-        return -self._p * np.log(spread) - np.log(self._scales).sum()
+        heights, along = z @ self._centre, z @ self._axes
+        rest = z - np.column_stack([heights, along]) @ np.vstack([self._centre, self._axes.T])
+        along /= self._stretches
+        squares = np.einsum("ij,ij->i", rest, rest) + np.einsum("ij,ij->i", along, along)
+        near = np.maximum(1 + heights, 1e-16)
+        spread = near + squares / (self._p * self._scale**2 * near)
+        return -self._p * np.log(self._scale * spread) - np.log(self._stretches).sum()
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        y = rng.standard_normal((count, self._p)) * self._scales
-        y /= np.sqrt(rng.chisquare(self._p, (count, 1)) / self._p)
+        y = rng.standard_normal((count, self._p + 1))
+        y -= np.outer(y @ self._centre, self._centre)
+        y += (y @ self._axes * (self._stretches - 1)) @ self._axes.T
+        y *= self._scale / np.sqrt(rng.chisquare(self._p, (count, 1)) / self._p)
         squares = np.einsum("ij,ij->i", y, y)[:, None]
-        return (2 * y @ self._axes.T + (1 - squares) * self._centre) / (1 + squares)
+        return (2 * y + (1 - squares) * self._centre) / (1 + squares)
 
 
 class Proposal:
@@ -61,7 +66,7 @@ class Proposal:
         return np.array([x.log_density(z) for x in self.blobs]) + np.log(self.weights)[:, None]
 
     def log_density(self, z: np.ndarray) -> np.ndarray:
-        return logsumexp(self.log_shares(z), axis=0)
+        return np.logaddexp.reduce(self.log_shares(z))
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         counts = rng.multinomial(count, self.weights)
@@ -69,10 +74,10 @@ class Proposal:
         return rng.permutation(np.concatenate(parts))
 
 
-def fit_proposal(target: Target, z: np.ndarray, earlier: Proposal | None) -> Proposal:
-    """A blob for each cluster of z. Earlier blobs stay, so that a light mode is not forgotten."""
-    groups = _clusters(target, z)
-    blobs = [Blob(x) for x in groups]
+def fit_proposal(target: Target, visits: list[np.ndarray], earlier: Proposal | None) -> Proposal:
+    """A blob for each cluster. Earlier blobs stay, so that a light mode is not forgotten."""
+    groups = _clusters(target, np.concatenate(visits))
+    blobs = [Blob(x, len(x) / len(visits)) for x in groups]
     weights = np.sqrt([len(x) for x in groups])
     weights /= weights.sum()
     if earlier is not None:
@@ -85,9 +90,11 @@ def _clusters(target: Target, z: np.ndarray) -> list[np.ndarray]:
     heights = target(z)
     order = np.argsort(-heights)
     z, heights = z[order], heights[order]
+    # One mode spans about this much of log f. Points further down may be the plain under a spike.
+    depth = 1 + 6 * np.sqrt(target.p / 2)
     groups: list[np.ndarray] = []
     while len(z) and len(groups) < _MOST_CLUSTERS - 1:
-        joined = np.ones(len(z), dtype=bool)
+        joined = heights >= heights[0] - depth
         for share in (0.499, 0.25, 0.75, 0.1, 0.9):
             between = unit(share * z[0] + (1 - share) * z[joined])
             joined[joined] = target(between) >= heights[joined] - _VALLEY
