@@ -9,6 +9,7 @@ from symscore import __version__
 from symscore.errors import SymscoreError
 
 _COMMANDS = (
+    "cache",
     "check",
     "compile",
     "derive",

@@ -33,7 +33,7 @@ phi = click.option(
     "--phi",
     metavar="NAME|FILE",
     shell_complete=_completer("rules"),
-    help="The rule's Φ, with any constants, as in power:k=1.5. [default: the model's, or hyvarinen]",
+    help="Φ, with any constants, as in power:k=1.5. [default: the model's, or hyvarinen]",
 )
 p = click.option("--p", type=int, metavar="N", help="Fix the sphere: S^N lies in R^(N+1).")
 options = click.option(

@@ -11,10 +11,10 @@ from symscore.codegen.variables import Table, Variables
 from symscore.ir.graph import ELEMENTWISE, ROWS, SQUARE, Node
 from symscore.ir.programs import Program
 
-# Rows in a tile: enough for BLAS to run at speed, or else few enough to stay in the L1 cache.
-_BLAS_TILE = "256"
-_LOOP_TILE = "max(4, min(256, 2048 // d))"
-_MATRIX_TILE = "max(1, min(256, 32768 // (d * d)))"
+# Rows in a tile: few enough to stay in the cache. OpenBLAS skips its packing below 10⁶ products.
+_BLAS_TILE = "min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE"
+_LOOP_TILE = "max(16, min(_TILE, 2048 // d))"
+_MATRIX_TILE = "max(1, min(_TILE, 32768 // (d * d)))"
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,11 @@ def write_kernel(
     for step in plan.steps:
         sections[step.stage] += _lines(step, variables)
 
-    kept = [(x, step) for step in plan.steps for x in step.nodes if x in plan.kept]
-    summed = [x for x, _ in kept if (x.op, x.data) == ("sum", ROWS)]
-    arrays = [x for x, step in kept if x.axes & ROWS or (x.axes and not step.is_call)]
+    kept = [x for step in plan.steps for x in step.nodes if x in plan.kept]
+    summed = [x for x in kept if (x.op, x.data) == ("sum", ROWS)]
+    arrays = [x for x in kept if x.axes and x.op not in ("inverse", "pack")]
     row_steps = [step for step in plan.steps if step.stage == Stage.PER_ROW]
+    has_vectors = any(step.axes & SQUARE for step in row_steps)
     calls_blas = any(step.is_call for step in row_steps)
     return Kernel(
         name,
@@ -60,7 +61,7 @@ def write_kernel(
         [variables.allocation(x, "zeros") for x in summed],
         sections[Stage.PER_ROW],
         sections[Stage.AFTER],
-        _tile([x for x in arrays if x.axes & ROWS], calls_blas),
+        _tile([x for x in arrays if x.axes & ROWS], has_vectors, calls_blas),
         length(program.rows, d),
         length(program.sums, d),
         sum(x.op in (*ELEMENTWISE, "sum") and bool(loop_axes(x) & ROWS) for x in plan.uses),
@@ -74,9 +75,11 @@ def _lines(step: Step, variables: Variables) -> list[str]:
     return LoopNest(step, variables).lines()
 
 
-def _tile(buffers: list[Node], calls_blas: bool) -> str:
+def _tile(buffers: list[Node], has_vectors: bool, calls_blas: bool) -> str:
     if any(x.axes & SQUARE == SQUARE for x in buffers):
         return _MATRIX_TILE
+    if not buffers and not calls_blas:
+        return "size"
     if calls_blas:
         return _BLAS_TILE
-    return _LOOP_TILE if buffers else "size"
+    return _LOOP_TILE if has_vectors else "_TILE"

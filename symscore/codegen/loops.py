@@ -92,7 +92,7 @@ class LoopNest:
             if not indices:
                 return code
             # A load that is named stays in a register, whatever the loop stores meanwhile.
-            must_name = depth < wanted_at or node.op == "input" and not node.axes & (I | J)
+            must_name = depth < wanted_at or (node.op == "input" and not node.axes & (I | J))
         else:
             code = operation(node, [self._value(x, place, depth) for x in node.args])
             is_shared = is_kept or self.plan.uses[node] > 1 or node.name is not None

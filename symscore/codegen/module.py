@@ -21,7 +21,9 @@ _CALLEE = re.compile(r"\b_([a-z][a-z0-9_]*)\(")
 def generate(model: Model, title: str = "a model") -> str:
     """The source of the model's module. `title` must be safe inside a docstring."""
     programs = build_programs(model)
-    d = None if model.p is None else model.p + 1
+    # Loops read their length at run time even if it is known: given a constant, LLVM unrolls them
+    # and gathers across rows, which is a third slower.
+    d = model.p + 1 if programs.unrolled and model.p else None
     tables: dict[Table, str] = {}
     names = Names()
     arguments = {
@@ -29,6 +31,7 @@ def generate(model: Model, title: str = "a model") -> str:
     }
     kernels = [write_kernel(name, x, d, tables, {}) for name, x in programs.blocks.items()]
     rows = [write_kernel(name, x, d, tables, arguments) for name, x in programs.single_rows.items()]
+    functions = helper_sources(_statements(kernels + rows))
     return render(
         "module",
         title=title,
@@ -43,7 +46,8 @@ def generate(model: Model, title: str = "a model") -> str:
         kernels=kernels,
         row_kernels=rows,
         tables=tables,
-        functions=helper_sources(_statements(kernels + rows)),
+        functions=functions.values(),
+        needs_blas="gemm" in functions,
         length_tolerance=LENGTH_TOLERANCE,
     )
 
@@ -52,7 +56,7 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(f"{template}.py.j2").render(values)
 
 
-def helper_sources(code: str) -> list[str]:
+def helper_sources(code: str) -> dict[str, str]:
     """The functions in templates/functions that `code` calls, and those that they call."""
     available = set(_environment().list_templates())
     sources: dict[str, str] = {}
@@ -62,7 +66,7 @@ def helper_sources(code: str) -> list[str]:
             if f"functions/{name}.py.j2" in available:
                 sources[name] = render(f"functions/{name}")
                 pending.append(sources[name])
-    return [sources[name] for name in sorted(sources)]
+    return dict(sorted(sources.items()))
 
 
 @cache

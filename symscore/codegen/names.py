@@ -19,7 +19,7 @@ class Names:
 
     def fresh(self, hint: str | None, is_sum: bool = False) -> str:
         # No leading underscore: the module's own helpers have one.
-        stem = re.sub(r"\W+", "_", hint or "").strip("_")
+        stem = re.sub(r"[\W_]+", "_", hint or "").strip("_")
         stem = stem if stem.isidentifier() and len(stem) < 40 else ""
         name = stem
         while not name or name in self._taken:

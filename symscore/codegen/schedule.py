@@ -1,7 +1,7 @@
 """Group a program's nodes into as few loops as their dependencies allow.
 
-An unrolled program has scalars alone, and so comes out as one loop over the rows. Otherwise the
-rows go by in tiles, and a tile passes through fused loops and BLAS calls in turn.
+The rows go by in tiles that stay in the processor's cache, and a tile passes through fused loops
+and BLAS calls in turn. An unrolled program has scalars alone, so it loops over rows only.
 """
 
 from collections import defaultdict
@@ -15,6 +15,7 @@ from symscore.ir.graph import ROWS, SQUARE, TESTS, I, J, Node, in_order
 LEAVES = ("const", "dimension", "input", "table", "basis", "delta")
 VIEWS = ("transpose", "diagonal", "entry")
 REDUCTIONS = ("sum", "peak")
+_QUICK = ("Abs", "Max", "Min", "frozen", "sign", "sqrt")
 _WHOLE_MATRIX = ("matmul", "inverse", "determinant", "pack")
 
 
@@ -61,9 +62,15 @@ def blas_operands(node: Node) -> tuple[Node, Node] | None:
         return None
     factors = {factor.axes: factor for factor in node.args[0].args}
     first = SQUARE if node.data == J else I | ROWS
+    if any(_is_strided(factor) for factor in factors.values()):
+        return None
     if node.data != I and factors.keys() == {first, J | ROWS}:
         return factors[first], factors[J | ROWS]
     return None
+
+
+def _is_strided(node: Node) -> bool:
+    return _is_strided(node.args[0]) if node.op == "transpose" else node.op == "diagonal"
 
 
 def _is_call(node: Node) -> bool:
@@ -135,5 +142,8 @@ def _is_recomputed(node: Node, users: list[Node]) -> bool:
 
 
 def _can_fuse(producer: Node, consumer: Node) -> bool:
-    is_ready = producer.op not in REDUCTIONS and not _is_call(producer)
+    # A loop ends after a slow function. In one long chain of dependent operations the processor
+    # cannot see far enough ahead to overlap rows, and waits a third of the time.
+    is_slow = producer.op == "call" and producer.axes == ROWS and producer.data not in _QUICK
+    is_ready = producer.op not in REDUCTIONS and not _is_call(producer) and not is_slow
     return is_ready and not _is_call(consumer) and loop_axes(producer) == loop_axes(consumer)

@@ -42,7 +42,7 @@ class Variables:
         if node.op == "input" and node.data.array == "weights":
             return "1.0 if weights is None else weights[np.uint64(start + r)]"
         if node.op == "input" and node.data.array == "z":
-            indices = indices + list(map(str, node.data.index))
+            indices = indices + list(map(str, node.data.place))
         return self.name(node) + _subscript(indices)
 
     def destination(self, store: Node, indices: list[str]) -> str:
@@ -69,6 +69,8 @@ class Variables:
         return lines
 
     def allocation(self, node: Node, fill: str = "empty") -> str:
+        if node.axes == ROWS:
+            return f"{self.name(node)} = _scratch()"
         sizes = ["tile"] * bool(node.axes & ROWS) + ["d"] * (node.axes & SQUARE).bit_count()
         shape = sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
         return f"{self.name(node)} = " + (f"np.{fill}({shape})" if sizes else "0.0")

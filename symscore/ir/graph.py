@@ -36,11 +36,11 @@ class Extent(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """Where an input is read or a result stored. Row kernels read arguments by `index`."""
+    """Where an input is read or a result stored. Row kernels read arguments at `place`."""
 
     array: str
     offset: Extent = Extent()
-    index: tuple[int, ...] = ()
+    place: tuple[int, ...] = ()
     symmetric: bool = False
 
 
@@ -65,6 +65,12 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
             seen.add(node)
             pending.extend(node.args)
     return sorted(seen, key=lambda node: node.serial)
+
+
+def is_symmetric(node: Node) -> bool:
+    if node.op == "inverse":
+        return is_symmetric(node.args[0])
+    return node.op == "delta" or (node.op == "input" and node.data.symmetric)
 
 
 def swapped(axes: int) -> int:
@@ -178,8 +184,7 @@ class Graph:
     def transpose(self, node: Node) -> Node:
         if node.op == "transpose":
             return node.args[0]
-        symmetric = node.op == "delta" or (node.op == "input" and node.data.symmetric)
-        if symmetric or not node.axes & SQUARE:
+        if is_symmetric(node) or not node.axes & SQUARE:
             return node
         if node.op == "mul" and node.axes & SQUARE == SQUARE:
             return self.mul(*map(self.transpose, node.args))
@@ -238,7 +243,7 @@ class Graph:
         if left.axes & ROWS and left.op == "add":
             return self.add(*(self.matmul(term, right) for term in left.args))
         if left.op == "mul" and all(x.axes & SQUARE != SQUARE for x in left.args):
-            return self._outer_times(*left.args, right)
+            return self._outer_times(left.args[0], left.args[1], right)
         if left.op == "mul" and not (scalar := min(left.args, key=_rank)).axes & SQUARE:
             return self.mul(scalar, self.matmul(max(left.args, key=_rank), right))
         if right.axes & SQUARE != SQUARE or (right.axes & ROWS and not left.axes & ROWS):

@@ -173,7 +173,7 @@ class Lowering:
 
     def _horner(self, terms: list[Factors]) -> Node:
         """Factor out what most terms share, the dearest factors first."""
-        parts = []
+        parts: list[Node] = []
         while True:
             counts = Counter(x for term in terms for x in term if x.op != "const")
             shared = [x for x, count in counts.items() if count > 1]

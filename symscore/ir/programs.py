@@ -123,7 +123,7 @@ class _Builder:
         self.parameters = [node for x in model.parameters for node in self.inputs[x]]
         bound = {Z: self.z} if model.p is None else {Z: self.z, P: graph.const(model.p)}
         for parameter, nodes in self.inputs.items():
-            bound |= zip(symbols_of(parameter), nodes, strict=True)
+            bound.update(zip(symbols_of(parameter), nodes, strict=True))
         self.lower = Lowering(graph, bound)
         self.lower.bind(U, forms.u)
         self.score = graph.named(min(map(self.lower, forms.scores), key=self._demerit), "score")
@@ -138,7 +138,7 @@ class _Builder:
         indices = np.ndindex(parameter.domain.leading_shape)
         for symbol, index in zip(symbols_of(parameter), indices, strict=True):
             slot = (
-                Slot("theta", self.offset) if self.rows else Slot(f"={parameter.name}", index=index)
+                Slot("theta", self.offset) if self.rows else Slot(f"={parameter.name}", place=index)
             )
             slot = slot._replace(symmetric=symmetric and axes == SQUARE)
             node = self.graph.node("input", data=slot, axes=axes)

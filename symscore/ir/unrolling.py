@@ -38,7 +38,7 @@ def _entries(graph: Graph, node: Node, args: list[Entries], d: int) -> Entries:
         slot, index = node.data, _used(node, (i, j))
         index = tuple(sorted(index)) if slot.symmetric else index
         offset = slot.offset.at(d) + reduce(lambda before, k: before * d + k, index, 0)
-        return slot._replace(offset=Extent(offset), index=slot.index + index, symmetric=False)
+        return slot._replace(offset=Extent(offset), place=slot.place + index, symmetric=False)
 
     full = [np.broadcast_to(entries, (d, d)) for entries in args]
     match node.op:

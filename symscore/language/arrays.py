@@ -40,6 +40,9 @@ class Dimension:
 DIMENSION: ContextVar[Dimension] = ContextVar("dimension")
 
 
+_TRANSPOSED_STACK = "the transpose of a stack of vectors serves only in a product, as in G.T @ w"
+
+
 class NotAScalar(sp.SympifyError):
     """Raised when SymPy is handed an array; its operators take this to mean "ask the array"."""
 
@@ -82,7 +85,10 @@ class Array:
         return self @ other
 
     def applyfunc(self, function: Callable[[sp.Expr], Any]) -> Any:
-        raise NotImplementedError
+        raise ModelError(_TRANSPOSED_STACK)
+
+    def sum(self, axis: int | None = None) -> Any:
+        raise ModelError(_TRANSPOSED_STACK)
 
     def _sympy_(self) -> NoReturn:
         raise NotAScalar(self)
@@ -318,29 +324,30 @@ def _is_square(stack: Stack) -> bool:
     return stack.ndim == 2 and all(isinstance(r, Stack) and len(r) == len(stack) for r in stack)
 
 
+def _is_wide(array: Array) -> bool:
+    """Whether the last axis of a matrix counts a stack's items rather than coordinates."""
+    if isinstance(array, Stack):
+        return array.ndim == 2 and isinstance(array[0], Stack) and not _is_square(array)
+    return isinstance(array, _Columns)
+
+
 def _matmul(left: Any, right: Any) -> Any:
     if not _ndim(left) or not _ndim(right):
         raise ModelError("wrong shape: @ needs a vector or matrix on each side; use * to scale")
-    if isinstance(right, _Columns):
-        product = _matmul(right.T, left.T)
-        return product.T
     if isinstance(left, _Columns):
-        if not isinstance(right, Stack) or right.ndim == 1:
-            return _matmul(right.T, left.T).T
-        outers = (
-            a.expr * contraction.transpose(as_tensor(b).expr) for a, b in _paired(left.T, right)
-        )
-        return Tensor(sp.Add(*outers), 2)
-    if isinstance(left, Stack) and isinstance(right, Stack) and left.ndim == 1 and right.ndim < 3:
-        return Stack([a * b for a, b in _paired(left, right)]).sum(0)
+        if right.ndim == 1:
+            return _matmul(right, left.T)
+        pairs = ((a.expr, as_tensor(b, 1).expr) for a, b in _paired(left.T, right))
+        return Tensor(sp.Add(*(a * contraction.transpose(b) for a, b in pairs)), 2)
     if isinstance(right, Stack) and right.ndim == 3:
         return Stack([_matmul(left, matrix) for matrix in right])
-    if isinstance(right, Stack) and isinstance(right[0], Stack) and not _is_square(right):
-        product = _matmul(right.T, left.T)
-        return product.T
-    if isinstance(left, Stack) and left.ndim > 1:
-        if isinstance(right, Stack) or not _is_square(left):
-            return Stack([_matmul(row, right) for row in left])
+    if isinstance(left, Stack) and left.ndim == 1 and isinstance(right, Stack):
+        return Stack([a * b for a, b in _paired(left, right)]).sum(0)
+    is_ambient = isinstance(right, Tensor) and isinstance(left, Stack) and _is_square(left)
+    if isinstance(left, Stack) and left.ndim > 1 and not is_ambient:
+        return Stack([_matmul(row, right) for row in left])
+    if _is_wide(right):
+        return _matmul(right.T, left.T).T
     a, b = as_tensor(left), as_tensor(right)
     match a.ndim, b.ndim:
         case 1, 1:

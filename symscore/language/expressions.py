@@ -34,7 +34,7 @@ _ALLOWED = (
 class Fault(Exception):
     """What is wrong with an expression, and a word to look for in its source."""
 
-    def __init__(self, message: str, word: str | None = None) -> None:
+    def __init__(self, message: str, word: str = "return") -> None:
         super().__init__(message)
         self.word = word
 

@@ -33,7 +33,7 @@ _HINTS = {
         "use a keyword-only argument, or fix the dimension with a line such as p = 2"
     ),
     r"for @:": "wrong shape: @ needs a vector or matrix on each side; use * to scale",
-    r"'(Symbol|Total|Entry|Add|Mul)' object (is not subscriptable|is not iterable|has no attribute)": (
+    r"'(Symbol|Total|Entry|Add|Mul)' object (is not (subscript|iter)able|has no attribute)": (
         "wrong shape: a scalar is used as an array; a parameter with no annotation is a scalar"
     ),
 }

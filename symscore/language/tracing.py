@@ -86,7 +86,7 @@ def scalar_result(source: Source, name: str, result: Any, known: Iterable[Parame
     try:
         value = as_operand(result)
         if isinstance(value, Array):
-            raise Fault(f"wrong shape: {name} returns {describe(value)}, not a scalar", "return")
+            raise Fault(f"wrong shape: {name} returns {describe(value)}, not a scalar")
         return normalise(value, {Z, FREE_U, P}.union(*map(symbols_of, known)))
     except RecursionError:
         raise ModelError(f"{source.locate(name)}: the expression is nested too deeply") from None
@@ -132,8 +132,17 @@ def _trace(
     if p is not None:
         log_density, phi = (substitute(x, {P: sp.Integer(p)}) for x in (log_density, phi))
     return Model(
-        *(source, phi_source, dimension.p, dimension.least, options),
-        *(parameters, constants, pilot, constant_values, log_density, phi),
+        source=source,
+        phi_source=phi_source,
+        p=dimension.p,
+        least_p=dimension.least,
+        options=options,
+        parameters=parameters,
+        constants=constants,
+        pilot=pilot,
+        constant_values=constant_values,
+        log_density=log_density,
+        phi=phi,
     )
 
 

@@ -2,10 +2,8 @@
 
 import os
 
-import numpy as np
 from hypothesis import example, given, settings
 
-from symscore.algebra.evaluation import evaluate
 from tests.compiler.agreement import Case, kernels, traced
 from tests.compiler.programs import programs
 

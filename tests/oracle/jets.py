@@ -54,7 +54,7 @@ class Jet:
     @_binary
     def __pow__(self, other):
         if other.parts.keys() - {0}:
-            return smooth(mpmath.exp)(other * smooth(mpmath.log)(self))
+            return smooth(mpmath.exp)(other * log(self))
         k = other.value
         if k in range(1, 9):
             return reduce(operator.mul, [self] * int(k))
@@ -89,6 +89,12 @@ class Jet:
 
 def lift(x):
     return x if isinstance(x, Jet) else Jet({0: x})
+
+
+def log(x):
+    """By its series, as a numerical derivative fails at e^10000."""
+    at = mpmath.mpf(lift(x).value)
+    return lift(x).compose(lambda n: -((-at) ** -n) / n if n else mpmath.log(at))
 
 
 def smooth(function):

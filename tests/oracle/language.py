@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import mpmath
 import numpy as np
 
-from tests.oracle.jets import lift, smooth
+from tests.oracle.jets import lift, log, smooth
 
 
 class Array(np.ndarray):
@@ -55,7 +55,7 @@ class _Annotation:
 
 
 _ELEMENTARY = (
-    "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf erfc loggamma "
+    "exp sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf erfc loggamma "
     "sec csc cot sech csch coth asec acsc acot asech acsch acoth"
 )
 _DOMAINS = (
@@ -64,6 +64,7 @@ _DOMAINS = (
 )
 _SYMPY = SimpleNamespace(
     **{name: smooth(getattr(mpmath, name)) for name in _ELEMENTARY.split()},
+    log=log,
     atan2=_atan2,
     Abs=abs,
     Max=max,
