@@ -19,6 +19,7 @@ _EXPORTS = {
     "data": ["read", "to_angles", "to_vectors"],
     "checking.runner": ["check"],
     "compiler": ["compile"],
+    "fitting.driver": ["fit"],
     "rule": ["Rule", "derive"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

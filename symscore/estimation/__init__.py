@@ -1,0 +1,1 @@
+"""Minimising the mean score. This package knows generated modules and domains, and no SymPy."""

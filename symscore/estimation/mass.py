@@ -1,0 +1,75 @@
+"""Where a fitted density puts its mass. The score sees f only near the data, so it cannot tell."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+LogDensity = Callable[[np.ndarray], np.ndarray]
+
+MOST_AWAY = 1 / 3
+
+# In units of log f: the dip that parts two modes, and the rise that makes a peak of its own.
+_VALLEY, _RISE = 1.0, 2.0
+_STOPS = np.linspace(0, 1, 10)[1:-1]
+_CIRCLE_POINTS = 16
+
+
+class Form(NamedTuple):
+    """What holds of a model whatever its free parameters are."""
+
+    is_even: bool  # f(−z) = f(z)
+    is_log_linear: bool  # so its one mode lies among the data
+
+
+def form_of(densities: list[LogDensity], d: int) -> Form:
+    """From the harmonics of log f around a random great circle, for each of a few densities."""
+    random, angles = (
+        np.random.default_rng(0),
+        np.arange(_CIRCLE_POINTS) * 2 * np.pi / _CIRCLE_POINTS,
+    )
+    spectra = []
+    for log_density in densities:
+        plane = np.linalg.qr(random.standard_normal((d, 2)))[0].T
+        heights = log_density(np.column_stack([np.cos(angles), np.sin(angles)]) @ plane)
+        if np.isfinite(heights).all():
+            spectra.append(abs(np.fft.rfft(heights)) > 1e-11 * abs(heights).sum())
+    present = np.any(spectra, axis=0) if spectra else np.ones(_CIRCLE_POINTS, bool)
+    return Form(not present[1::2].any(), not present[2:].any())
+
+
+def share_away(
+    log_density: LogDensity, data: np.ndarray, draws: np.ndarray, is_even: bool
+) -> float:
+    """The share of `draws` from f that lie away from all of the `data`.
+
+    A draw is near if it is as close to a row as rows are to each other. Failing that, distance
+    alone says little, above all in high dimension, so it is away only if a valley of f parts it
+    from the bulk of the data, if f is far higher there than at any row, or if its whole
+    hemisphere is empty.
+    """
+
+    def closeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return abs(first @ second.T) if is_even else first @ second.T
+
+    among = closeness(data[:: 1 + len(data) // 100], data)
+    neighbours = np.sort(np.partition(among, -2, axis=1)[:, -2])
+    nearest = closeness(draws, data).max(axis=1)
+    is_apart = nearest < neighbours[len(neighbours) // 10]
+    if not is_apart.any():
+        return 0.0
+    apart, at_data = draws[is_apart], log_density(data)
+    at_apart = log_density(apart)
+
+    is_bulk = at_data >= np.sort(at_data)[len(data) // 2]
+    targets = closeness(apart, data[is_bulk]).argmax(axis=1)
+    ends = data[is_bulk][targets]
+    if is_even:
+        ends = ends * np.copysign(1, (ends * apart).sum(axis=1, keepdims=True))
+    paths = apart + _STOPS[:, None, None] * (ends - apart)
+    paths /= np.sqrt((paths * paths).sum(axis=2, keepdims=True))
+    lowest = log_density(paths.reshape(-1, data.shape[1])).reshape(len(_STOPS), -1).min(axis=0)
+
+    is_parted = lowest < np.minimum(at_apart, at_data[is_bulk][targets]) - _VALLEY
+    is_above = at_apart > at_data.max() + _RISE + np.sqrt(2 * data.shape[1])
+    return np.count_nonzero(is_parted | is_above | (nearest[is_apart] < 0)) / len(draws)

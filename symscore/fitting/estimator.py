@@ -1,0 +1,185 @@
+"""One model, rule and set of fixed values, ready to be fitted to any sample."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from symscore.errors import DataError, FitError, ModelError
+from symscore.estimation import guards, mass
+from symscore.estimation.objective import Kernels
+from symscore.estimation.problem import Estimate, Problem
+from symscore.estimation.search import search
+from symscore.estimation.starts import automatic_starts
+from symscore.estimation.views import Views
+from symscore.fitting import density
+from symscore.fitting.hooks import Hooks, checked_values
+from symscore.fitting.preparation import Traced
+
+Values = Mapping[str, Any]
+
+_AUTOMATIC_ROUNDS = (12, 24)
+# Draws for the mass guard: a first look, and a closer one if that is within this much of the limit.
+_DRAWS, _MORE_DRAWS, _CLOSE_CALL = 200, 3000, 0.15
+_UNCHECKED = "--unchecked (unchecked=True) gives the raw minimiser."
+
+
+class Estimator:
+    def __init__(self, traced: Traced, fixed: Values | None, pilot: Values | None) -> None:
+        self.traced, self.model, self.pilot = traced, traced.model, pilot
+        self.fixed = checked_values(self.model, fixed, "fixed")
+        self.plan = traced.plan(self.fixed)
+        self.hooks, space = Hooks(self.plan), self.plan.space
+        origin = np.zeros(space.size)
+        for name, value in self.fixed.items():
+            origin[space.entries[name]] = value.ravel()
+        self.problem = Problem(
+            Kernels(self.plan.module, self._constants()),
+            space,
+            origin,
+            self.plan.constraints,
+            self.hooks.canonical if self.hooks.has_canonical else None,
+            self.hooks.refine if self.hooks.has_refine else None,
+        )
+
+    def _constants(self) -> np.ndarray:
+        model = self.model
+        if not (model.constants or model.pilot or self.pilot):
+            return np.empty(0)
+        values = dict(model.constant_values)
+        if self.pilot is not None and not model.pilot:
+            raise ModelError("Φ takes no pilot")
+        values |= {f"pilot.{x}": y for x, y in checked_values(model, self.pilot, "pilot").items()}
+        declared = model.constants + model.pilot
+        for name in (x.name for x in declared if x.name not in values):
+            how = 'constants={"pilot": {...}}' if "." in name else f"--phi NAME:{name}=VALUE"
+            raise ModelError(f"Φ needs a value for {name}; give it as {how}")
+        given = checked_values(replace(model, parameters=declared, pilot=()), values, "Φ")
+        return np.concatenate([given[x.name].ravel() for x in declared])
+
+    @cached_property
+    def form(self) -> mass.Form:
+        if self.plan.form is not None:
+            return self.plan.form
+        d = self.traced.p + 1
+        z = np.random.default_rng(0).standard_normal((50, d))
+        starts = self._automatic(z / np.linalg.norm(z, axis=1, keepdims=True), 0)
+        thetas = itertools.islice(starts, 6, 10)
+        form = mass.form_of([partial(self.problem.kernels.log_density, x) for x in thetas], d)
+        self.plan.form = None if self.fixed else form
+        return form
+
+    def check_assumptions(self) -> None:
+        if refusal := self.traced.verdict["refusal"]:
+            raise _broken_assumption(refusal)
+
+    def check_axial(self, coords: str) -> None:
+        if not self.form.is_even:
+            raise DataError(
+                f"{coords} data are axial: z and −z are the same observation, but the model "
+                f"{self.model.name} gives them different densities. Fit watson or bingham, or give "
+                "--directed if the signs do mean something."
+            )
+
+    def estimate(self, views: Views, starts: Sequence[Values], checked: bool) -> Estimate:
+        """`starts` may leave parameters out. If there are any, no others are tried."""
+        problem = self.problem
+        if checked:
+            guards.check_rows(views, problem.space.dimension, self.form.is_even)
+        rounds = partial(self._rounds, views, starts)
+        if problem.refine:
+            problem = replace(
+                problem, supplied=self.hooks.supplied(views.glimpse, self._any(views))
+            )
+        try:
+            return search(problem, views, rounds, self._judge if checked else None)
+        except FitError as error:
+            raise FitError(f"{error} {_UNCHECKED}" if checked else str(error)) from None
+
+    def _any(self, views: Views) -> np.ndarray:
+        return next(self._automatic(views.glimpse.z, views.seed))
+
+    def _automatic(self, z: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+        mapping = self.plan.parameterisation
+        return (mapping.theta(x | self.fixed) for x in automatic_starts(mapping.own, z, seed))
+
+    def _rounds(self, views: Views, given: Sequence[Values]) -> Iterator[list[np.ndarray]]:
+        mapping, z = self.plan.parameterisation, views.seen.unweighted()
+        automatic = automatic_starts(mapping.own, z, views.seed)
+
+        def completed(starts: Sequence[Values], rest: Sequence[Values] = ()) -> list[np.ndarray]:
+            is_whole = all(len({**x, **self.fixed}) == len(mapping.own.shapes) for x in starts)
+            rest = [{}] if is_whole else rest or list(itertools.islice(automatic, 4))
+            return [mapping.theta({**y, **x, **self.fixed}) for x in starts for y in rest]
+
+        if given:
+            is_whole = all(len(x) == len(mapping.own.shapes) for x in given)
+            yield completed(given, [] if is_whole else self._own_starts(z, automatic))
+            return
+        first, own = self._hyvarinen_start(views), self.hooks.starts(z)
+        if own:
+            yield first + completed(own)
+            first = []
+        for count in _AUTOMATIC_ROUNDS:
+            yield first + completed(list(itertools.islice(automatic, count)))
+            first = []
+
+    def _own_starts(self, z: np.ndarray, automatic: Iterator[Values]) -> list[Values]:
+        return [{**next(automatic), **x} for x in self.hooks.starts(z)]
+
+    def _hyvarinen_start(self, views: Views) -> list[np.ndarray]:
+        """Another rule's score has more false minima, but its true one lies near Hyvärinen's."""
+        if self.traced.hyvarinen is self.traced:
+            return []
+        simple = Estimator(self.traced.hyvarinen, self.fixed, None)
+        few = Views(views.seen, None, views.seed)
+        try:
+            found = simple.estimate(few, (), checked=not simple.problem.is_linear_solve)
+        except FitError:
+            return []
+        params = simple.plan.parameterisation.params(found.theta)
+        return [self.plan.parameterisation.theta(params)]
+
+    def _judge(self, estimate: Estimate) -> None:
+        mapping = self.plan.parameterisation
+        for name, length, direction in mapping.pairs:
+            if abs(estimate.theta[mapping.fitted.entries[name]]).max() < 1e-12:
+                raise FitError(
+                    f"The data do not identify {direction}: they are so evenly spread that "
+                    f"{length} is 0. If they are axes, fit watson or bingham."
+                )
+        if self.traced.verdict["depends_on_parameters"]:
+            from symscore.checking.assumptions import screen
+
+            if refusal := screen(self.model, mapping.params(estimate.theta))["refusal"]:
+                raise _broken_assumption(f"At the minimum, {refusal}")
+        if self.problem.space.dimension and not self.form.is_log_linear:
+            self._check_mass(estimate)
+
+    def _check_mass(self, estimate: Estimate) -> None:
+        module, theta, seed = self.plan.module, estimate.theta, estimate.views.seed
+        data = estimate.views.glimpse.z
+        log_density = partial(self.problem.kernels.log_density, theta)
+        grid = density.by_quadrature(module, theta, data)
+        for count in (_DRAWS, _MORE_DRAWS):
+            draws = grid or density.by_sampling(module, theta, self.traced.p, count, seed)
+            share = mass.share_away(log_density, data, draws.unweighted(count), self.form.is_even)
+            if share < mass.MOST_AWAY - _CLOSE_CALL:
+                return
+            data = estimate.views.seen.at_most(2000, seed).z
+        if share >= mass.MOST_AWAY:
+            raise FitError(
+                f"The fitted density puts {share:.0%} of its mass away from all of the data, where "
+                "the score cannot see it. Choose a model with one mode (kent or vmf for a "
+                "cluster), or constrain or fix the parameters that allow another."
+            )
+
+
+def _broken_assumption(refusal: str) -> FitError:
+    return FitError(
+        f"{refusal}\nThe score is proper only for a smooth, positive density and a smooth, "
+        "strictly concave Φ. Mend the model or choose another --phi; `symscore check` says more."
+    )

@@ -1,0 +1,163 @@
+"""From a user's names to traced models and modules, remembering what a loop would repeat."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symscore import domains
+from symscore.algebra.atoms import symbols_in
+from symscore.cache import keys, store
+from symscore.compiler import module_for
+from symscore.derivation.natural import natural_form
+from symscore.errors import ModelError
+from symscore.estimation.charts import Space
+from symscore.estimation.constraints import Constraints
+from symscore.estimation.mass import Form
+from symscore.estimation.natural import Parameterisation
+from symscore.language.model import Model
+from symscore.language.source import SourceLike
+from symscore.language.symbols import symbols_of
+from symscore.language.tracing import call_with_symbols, scalar_result, trace
+from symscore.library import builtin_names
+
+
+class Plan:
+    """A model with some of its parameters `held`, in the form in which it is best fitted."""
+
+    def __init__(self, traced: "Traced", held: Collection[str]) -> None:
+        model, p = traced.model, traced.p
+        self.traced = traced
+        natural, pairs = natural_form(model)
+        merged = {name for pair in pairs for name in pair[1:]}
+        spoken_for = set(held) | traced.constrained_names
+        if merged & spoken_for or model.source.function("refine"):
+            natural, pairs = model, ()
+        self.module = _module(natural)
+        self.space = Space(natural.parameters, p, held)
+        self.parameterisation = Parameterisation(
+            Space(model.parameters, p, held), self.space, pairs
+        )
+        inequalities = traced.inequalities
+        compiled = (
+            _constraint_module(natural, list(inequalities.values())) if inequalities else None
+        )
+        self.constraints = Constraints(self.space, compiled, list(inequalities))
+        # Filled in by the first fit, where no fixed value bears on it.
+        self.form: Form | None = None
+
+
+class Traced:
+    def __init__(self, model: Model) -> None:
+        assert model.p is not None
+        self.model, self.p = model, model.p
+        self._plans: dict[frozenset[str], Plan] = {}
+
+    def plan(self, held: Collection[str]) -> Plan:
+        if (key := frozenset(held)) not in self._plans:
+            self._plans[key] = Plan(self, key)
+        return self._plans[key]
+
+    @cached_property
+    def hyvarinen(self) -> "Traced":
+        """The same model under Hyvärinen's rule."""
+        rule = trace(lambda z: 0, "hyvarinen", self.p)
+        if rule.phi == self.model.phi:
+            return self
+        plain: dict[str, Any] = {"constants": (), "pilot": (), "constant_values": {}}
+        simple = Traced(replace(self.model, phi=rule.phi, phi_source=rule.phi_source, **plain))
+        simple.hyvarinen = simple
+        return simple
+
+    @cached_property
+    def inequalities(self) -> dict[str, sp.Expr]:
+        """Each declared constraint's text, and what it holds at 0 or more."""
+        model, found = self.model, {}
+        if model.source.function("constraints") is None:
+            return {}
+        result, _ = call_with_symbols(model, "constraints")
+        for given in result if isinstance(result, (list, tuple)) else [result]:
+            for relation in sp.And.make_args(given) if isinstance(given, sp.Basic) else [given]:
+                if relation is True or relation is sp.true:
+                    continue
+                if not hasattr(relation, "gts"):
+                    raise ModelError(
+                        f"{model.source.locate('constraints', 'return')}: {relation} is not an "
+                        "inequality that can hold, such as 2 * beta <= kappa"
+                    )
+                slack = relation.gts - relation.lts
+                found[str(relation)] = scalar_result(
+                    model.source, "constraints", slack, model.parameters
+                )
+        return found
+
+    @property
+    def constrained_names(self) -> set[str]:
+        symbols = set().union(*map(symbols_in, self.inequalities.values()))
+        return {x.name for x in self.model.parameters if symbols.intersection(symbols_of(x))}
+
+    @cached_property
+    def verdict(self) -> dict[str, Any]:
+        """On Assumptions 1 and 2, as `screen` gives it."""
+        name = f"{keys.key('verdict', self.model.fingerprint, list(self.inequalities))}.json"
+        if (kept := store.read(name)) is not None:
+            return json.loads(kept)
+        from symscore.checking.assumptions import screen
+
+        verdict = screen(self.model)
+        if not verdict["timed_out"]:
+            store.write(name, json.dumps(verdict).encode())
+        return verdict
+
+
+def prepare(
+    model: SourceLike | Model,
+    phi: SourceLike | None,
+    p: int,
+    options: Mapping[str, Any] | None,
+    constants: Mapping[str, Any] | None,
+) -> Traced:
+    """A user's file or function is traced afresh each time, so that edits are seen."""
+    if isinstance(model, Model):
+        return Traced(model)
+    is_builtin = isinstance(model, str) and model in builtin_names("models")
+    has_builtin_phi = phi is None or (
+        isinstance(phi, str) and phi.partition(":")[0] in builtin_names("rules")
+    )
+    if is_builtin and has_builtin_phi:
+        try:
+            return _builtin(model, phi, p, _hashable(options), _hashable(constants))
+        except TypeError:
+            pass
+    return Traced(trace(model, phi, p, options, constants))
+
+
+@lru_cache(maxsize=128)
+def _builtin(model: str, phi: str | None, p: int, options: Any, constants: Any) -> Traced:
+    return Traced(trace(model, phi, p, dict(options), dict(constants)))
+
+
+def _hashable(settings: Mapping[str, Any] | None) -> tuple[Any, ...]:
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, (list, tuple, np.ndarray)) else value
+
+    return tuple((name, frozen(value)) for name, value in (settings or {}).items())
+
+
+def _module(model: Model) -> ModuleType:
+    """Φ's constants are given at run time, so new values compile nothing."""
+    return module_for(replace(model, constant_values={}) if model.constant_values else model)
+
+
+def _constraint_module(model: Model, slacks: list[sp.Expr]) -> ModuleType:
+    """With f uniform and Φ free of u, the score is Φ itself: here, Σ λⱼ cⱼ(θ)."""
+    multipliers = domains.Parameter("constraint.weight", domains.Many[domains.Real, len(slacks)])
+    total = sp.Add(*(x * y for x, y in zip(symbols_of(multipliers), slacks, strict=True)))
+    return _module(
+        replace(model, log_density=sp.S.Zero, phi=total, constants=(multipliers,), pilot=())
+    )
