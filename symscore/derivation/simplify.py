@@ -147,6 +147,8 @@ class _Search:
             yield _factorised(total, terms)
 
     def _factored(self, terms: list[Term]) -> sp.Expr:
+        if len(terms) == 1:
+            return _product(*terms[0])
         common = _common_powers([powers for _, powers in terms])
         rest = sp.Add(*(_product(number, _divide(powers, common)) for number, powers in terms))
         factored = _product(*_powers(_product(ONE, common) * self.shortest(rest)))
@@ -195,7 +197,12 @@ def primitive(total: sp.Add) -> tuple[sp.Expr, sp.Expr]:
 
 
 def _product(number: sp.Expr, powers: Powers) -> sp.Expr:
-    return sp.Mul(number, *(base**exponent for base, exponent in powers.items()))
+    return _multiplied(number, *powers.items())
+
+
+@cached
+def _multiplied(number: sp.Expr, *powers: tuple[sp.Expr, sp.Expr]) -> sp.Expr:
+    return sp.Mul(number, *(base**exponent for base, exponent in powers))
 
 
 def _divide(powers: Powers, by: Powers) -> Powers:

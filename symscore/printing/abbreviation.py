@@ -9,7 +9,7 @@ from symscore.algebra.atoms import MATRIX, ROW, Constant, Held, axes, subexpress
 from symscore.algebra.contraction import transpose
 from symscore.derivation.shares import find_shares, name_shares
 from symscore.derivation.simplify import size
-from symscore.printing import vectors
+from symscore.printing import nodes
 from symscore.printing.formats import TextFormulas
 from symscore.printing.names import Name, Names
 
@@ -37,7 +37,7 @@ class Glossary:
     def define(self, *sides: sp.Expr, wishes: str = "", name: Name | None = None) -> sp.Symbol:
         piece = sides[0]
         symbol = _kind_of(piece)()
-        wishes = wishes or ("c" if isinstance(symbol, vectors.ConstantAbbreviation) else "")
+        wishes = wishes or ("c" if isinstance(symbol, nodes.ConstantAbbreviation) else "")
         self.names.bind(symbol, name or self.names.fresh(wishes or _WISHES[axes(piece)]))
         self.rows.append((symbol, *sides))
         return symbol
@@ -125,7 +125,7 @@ class Glossary:
 def _is_nameable(part: sp.Basic) -> bool:
     """A power is left to its base, and a product of vectors to its factors."""
     is_formula = isinstance(part, sp.Expr) and bool(part.args) and axes(part) in _WISHES
-    is_wrapper = isinstance(part, (vectors.Mean, sp.Pow)) or (part.is_Mul and axes(part))
+    is_wrapper = isinstance(part, (nodes.Mean, sp.Pow)) or (part.is_Mul and axes(part))
     return is_formula and not is_wrapper
 
 
@@ -138,8 +138,8 @@ def _pieces(term: sp.Basic) -> Iterable[sp.Expr]:
 def _kind_of(piece: sp.Expr) -> type[sp.Dummy]:
     if axes(piece) == MATRIX:
         is_symmetric = isinstance(piece, Constant) and transpose(piece) == piece
-        return vectors.SymmetricAbbreviation if is_symmetric else vectors.MatrixAbbreviation
+        return nodes.SymmetricAbbreviation if is_symmetric else nodes.MatrixAbbreviation
     if axes(piece) == ROW:
         is_constant = isinstance(piece, Constant)
-        return vectors.ConstantAbbreviation if is_constant else vectors.VectorAbbreviation
+        return nodes.ConstantAbbreviation if is_constant else nodes.VectorAbbreviation
     return sp.Dummy

@@ -16,7 +16,7 @@ from symscore.derivation.terms import derive_terms
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
 from symscore.printing.layers import Layers, degree
-from symscore.printing.vectors import Mean
+from symscore.printing.nodes import Mean
 
 _MOST_UNKNOWNS = 12
 

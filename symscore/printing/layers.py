@@ -19,6 +19,7 @@ _MOST_HELD_TERMS = 12
 # A held vector costs the reader a definition, so it has to be much shorter to stay.
 _HELD_HANDICAP = 1.4
 _LARGEST_SETTLED = 60
+_LARGEST_REWORKED = 250
 _MULTILINEAR = (
     *(sp.Mul, atoms.Apply, atoms.Product),
     *(atoms.Total, atoms.Entry, atoms.Held, atoms.Column, atoms.Diagonal),
@@ -42,15 +43,14 @@ class Layers:
         self.score = self.tidy(sp.Add(*self.terms.values()))
         self._closed: dict[sp.Expr, sp.Expr] = {}
 
-    def tidy(self, expr: sp.Expr) -> sp.Expr:
+    def tidy(self, expr: sp.Expr, effort: float = 1) -> sp.Expr:
         """The shorter of `expr` simplified with its sums of vectors held, and multiplied out."""
         forms = [self.derivation.at_p(expr)]
         held = [x for x in subexpressions(forms[0]) if isinstance(x, atoms.Held)]
         if 0 < sum(len(sp.Add.make_args(x.args[0])) for x in held) <= _MOST_HELD_TERMS:
             forms = [self.derivation.at_p(x) for x in (release(expr), rewrite(expr, _settled))]
-        tidied = [
-            self.derivation.at_p(simplify(form, self._simplices, self._budget)) for form in forms
-        ]
+        budget = int(effort * self._budget)
+        tidied = [self.derivation.at_p(simplify(form, self._simplices, budget)) for form in forms]
         shares = find_shares(*tidied)
         first, last = (size(name_shares(tidied[k], shares)) for k in (0, -1))
         return tidied[0] if first <= _HELD_HANDICAP * last else tidied[-1]
@@ -62,12 +62,15 @@ class Layers:
     def closed(self, expr: sp.Expr) -> sp.Expr:
         """A scalar in u and H, in z and the parameters alone."""
         if expr not in self._closed:
-            if invariants(expr) == [expr]:
-                filled = substitute(self.derivation.in_u(expr), {U: self.derivation.u})
-            else:
-                filled = expr.xreplace({x: self.closed(x) for x in invariants(expr)})
-            self._closed[expr] = self.tidy(filled)
+            self._closed[expr] = self._close(expr)
         return self._closed[expr]
+
+    def _close(self, expr: sp.Expr) -> sp.Expr:
+        if invariants(expr) == [expr]:
+            return self.tidy(substitute(self.derivation.in_u(expr), {U: self.derivation.u}))
+        filled = expr.xreplace({x: self.closed(x) for x in invariants(expr)})
+        # Long parts that are tidy already seldom have more to give when put together.
+        return self.tidy(filled, effort=1 if size(filled) <= _LARGEST_REWORKED else 0.1)
 
     def defined(self, invariant: sp.Expr) -> sp.Expr:
         """An invariant without H. It keeps u where, as in Σ cosh uᵢ, nothing would cancel."""

@@ -9,39 +9,20 @@ import sympy as sp
 
 from symscore.algebra import atoms
 from symscore.algebra.atoms import DELTA, MATRIX, ROW, axes, is_atom
-from symscore.algebra.contraction import split_monomial, transpose
+from symscore.algebra.contraction import split_monomial
 from symscore.printing.arithmetic import ArithmeticPrinter
 from symscore.printing.names import Name, Names
+from symscore.printing.nodes import Mean
+from symscore.printing.patterns import (
+    bilinear_factors,
+    matrix_factors,
+    outer_factors,
+    trace_factors,
+    unwind,
+    weights_in,
+)
 
 _MOST_ENTRIES = 12
-
-
-class VectorAbbreviation(sp.Dummy):
-    """A vector that is defined elsewhere on the page."""
-
-    free_axes = ROW
-
-
-class ConstantAbbreviation(VectorAbbreviation):
-    pass
-
-
-class SymmetricAbbreviation(sp.Dummy):
-    free_axes = MATRIX
-
-
-class MatrixAbbreviation(sp.Dummy):
-    """Unlike every other matrix with a name, it need not be symmetric."""
-
-    free_axes = MATRIX
-
-
-class Mean(atoms.Compound):
-    """Mean(x, axes) is the mean over the data of a scalar, vector or matrix x."""
-
-    @property
-    def free_axes(self) -> int:  # type: ignore[override]
-        return int(self.args[1])
 
 
 class _Typeset(sp.Dummy):
@@ -78,18 +59,18 @@ class VectorPrinter(ArithmeticPrinter):
 
     def is_open(self, expr: sp.Expr) -> bool:
         if isinstance(expr, atoms.Total):
-            return _trace_factors(expr.args[0]) is None
+            return trace_factors(expr.args[0]) is None
         return False
 
     def is_greedy(self, expr: sp.Expr) -> bool:
         is_sum = isinstance(expr, atoms.Total) and self.is_open(expr)
-        return is_sum and _bilinear_factors(expr.args[0]) is None
+        return is_sum and bilinear_factors(expr.args[0]) is None
 
     def _print_Total(self, expr: atoms.Total) -> str:
         (summand,) = expr.args
-        if (matrices := _trace_factors(summand)) is not None:
+        if (matrices := trace_factors(summand)) is not None:
             return self.form("trace", self._chain(matrices, enclose=len(matrices) > 1))
-        if (factors := _bilinear_factors(summand)) is None:
+        if (factors := bilinear_factors(summand)) is None:
             with self._new_indices(1) as (index,):
                 body = self._side_by_side([summand], enclose_sum=True)
             return self.form("sum", self.subscript(self.form("sigma"), index), body)
@@ -162,7 +143,7 @@ class VectorPrinter(ArithmeticPrinter):
     def _operand(self, array: sp.Expr, write: Callable[[sp.Expr], str]) -> str:
         """A vector or matrix as something that can stand in a product or take a superscript."""
         combination = self._combination(array, write)
-        is_outer = write == self._matrix and _outer_factors(array) is not None
+        is_outer = write == self._matrix and outer_factors(array) is not None
         is_product = is_outer or isinstance(array, (atoms.Apply, atoms.Product, atoms.Inverse))
         is_product = is_product or (write == self._vector and array.is_Mul)
         text = self._print(combination)
@@ -194,11 +175,11 @@ class VectorPrinter(ArithmeticPrinter):
             case atoms.Basis(args=(index,)):
                 return self.spell(self.names.own("e").sub(_place(index)))
             case atoms.Apply():
-                return self._chain(*_unwind(vector))
+                return self._chain(*unwind(vector))
             case Mean():
                 return self._print_Mean(vector)
-            case sp.Mul(args=(a, b)) if is_atom(a) and is_atom(b) and _weights(vector):
-                weight = _weights(vector)[0]
+            case sp.Mul(args=(a, b)) if is_atom(a) and is_atom(b) and weights_in(vector):
+                weight = weights_in(vector)[0]
                 return self._chain([DELTA * weight], vector / weight)
         if vector == 1:
             return self.form("ones")
@@ -220,11 +201,11 @@ class VectorPrinter(ArithmeticPrinter):
                 )
                 return self.table(rows)
             case atoms.Product() | atoms.Inverse():
-                return self._chain(_matrix_factors(matrix))
+                return self._chain(matrix_factors(matrix))
             case Mean():
                 return self._print_Mean(matrix)
-        if (pair := _outer_factors(matrix)) is not None:
-            column = self._chain(*_unwind(pair[0]))
+        if (pair := outer_factors(matrix)) is not None:
+            column = self._chain(*unwind(pair[0]))
             row = self._operand(pair[1], self._vector)
             return column + self.form("times") + self.form("transposed", row)
         left, core, right = split_monomial(matrix)
@@ -265,81 +246,3 @@ def _place(index: sp.Integer) -> str:
 
 def _elided(items: list[Any], dots: Any) -> list[Any]:
     return items if len(items) <= _MOST_ENTRIES else [*items[:3], dots, items[-1]]
-
-
-def _matrix_factors(matrix: sp.Expr) -> list[sp.Expr]:
-    if isinstance(matrix, atoms.Product):
-        return [factor for part in matrix.args for factor in _matrix_factors(part)]
-    return [matrix]
-
-
-def _unwind(vector: sp.Expr) -> tuple[list[sp.Expr], sp.Expr]:
-    """A B v as ([A, B], v)."""
-    if not isinstance(vector, atoms.Apply):
-        return [], vector
-    matrices, innermost = _unwind(vector.args[1])
-    return [*_matrix_factors(vector.args[0]), *matrices], innermost
-
-
-def _factors(monomial: sp.Expr) -> list[sp.Expr]:
-    """The factors of an elementwise product, a square counting twice."""
-    return [
-        part
-        for factor in sp.Mul.make_args(monomial)
-        for part in ([factor.base] * 2 if factor.is_Pow and factor.exp == 2 else [factor])
-    ]
-
-
-def _weights(monomial: sp.Expr) -> list[sp.Expr]:
-    """The constant vectors in an elementwise product, which read best as diagonal matrices."""
-    return [x for x in _factors(monomial) if isinstance(x, (atoms.Constant, ConstantAbbreviation))]
-
-
-def _flipped(matrices: list[sp.Expr]) -> list[sp.Expr] | None:
-    """The factors of the transposed product, unless a name would hide the transposition."""
-    if any(isinstance(x, MatrixAbbreviation) for x in atoms.subexpressions(*matrices)):
-        return None
-    return [transpose(matrix) for matrix in reversed(matrices)]
-
-
-def _outer_factors(matrix: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    if matrix.is_Add:
-        return None
-    left, core, right = split_monomial(matrix)
-    return (left, right) if core == 1 else None
-
-
-def _trace_factors(summand: sp.Expr) -> list[sp.Expr] | None:
-    """The matrices whose product has this sum as its trace."""
-    match summand:
-        case atoms.Diagonal(args=(matrix,)):
-            return _matrix_factors(matrix)
-        case sp.Mul(args=(_, _)) if len(weights := _weights(summand)) == 1:
-            if isinstance(other := summand / weights[0], atoms.Diagonal):
-                return [DELTA * weights[0], *_matrix_factors(other.args[0])]
-        case atoms.Apply(args=(matrix, sp.S.One)):
-            pair = _factors(matrix)
-            if len(pair) == 2 and all(is_atom(x) and axes(x) == MATRIX for x in pair):
-                for first, second in (pair, pair[::-1]):
-                    if (flipped := _flipped(_matrix_factors(second))) is not None:
-                        return _matrix_factors(first) + flipped
-    return None
-
-
-def _bilinear_factors(summand: sp.Expr) -> tuple[sp.Expr, list[sp.Expr], sp.Expr] | None:
-    """a, the matrices M and b, if the sum is aᵀM b."""
-    factors = _factors(summand)
-    weights = _weights(summand)[:1] if len(factors) == 3 else []
-    for weight in weights:
-        factors.remove(weight)
-    if len(factors) != 2 or not all(is_atom(x) and axes(x) == ROW for x in factors):
-        return None
-    if any(isinstance(x, atoms.Diagonal) for x in factors):
-        return None
-    # Parameters go on the left, and z on the right.
-    order: dict[sp.Expr, int] = {atoms.U: 1, atoms.FREE_U: 1, atoms.Z: 2}
-    pair = sorted(map(_unwind, factors), key=lambda x: order.get(x[1], 0))
-    for (before, left), (after, right) in (pair, pair[::-1]):
-        if (flipped := _flipped(before)) is not None:
-            return left, [*flipped, *(DELTA * x for x in weights), *after], right
-    return factors[0], [DELTA * x for x in weights], factors[1]

@@ -79,7 +79,7 @@ def log_density(z, κ, lambda_: Vector, z0, s, a, r, u: Vector, H: Symmetric, I:
         KENT,
         FISHER_BINGHAM + ANISOTROPIC,
         CONSTANTS,
-        "def log_density(z, a, A: Symmetric): return a * z[0] ** 3 + z @ A @ z\n" + PILOT,
+        "def log_density(z, a, A: Symmetric): return a * z[0] ** 3 + z @ A @ z",
     ],
     ids=["scalars", "vector and matrix", "constants", "scalar and matrix"],
 )

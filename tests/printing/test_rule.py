@@ -124,8 +124,8 @@ def test_identities():
 
 def test_formats_and_notebooks():
     for name in ("text", "latex", "markdown"):
-        result = CliRunner().invoke(group, ["derive", "kent", "--p", "2", "--format", name])
-        assert result.output == derive("kent", p=2).format(name)
+        result = CliRunner().invoke(group, ["derive", "vmf", "--p", "2", "--format", name])
+        assert result.output == derive("vmf", p=2).format(name)
     rule = derive("vmf")
     assert r"\begin{aligned}" in rule._repr_latex_()
     assert rule._repr_markdown_().startswith("### Scoring rule of `vmf`")
