@@ -13,6 +13,7 @@ _COMMANDS = (
     "check",
     "compile",
     "derive",
+    "list",
 )
 _INTERRUPTED = 130
 
