@@ -23,6 +23,8 @@ from symscore.algebra.atoms import (
 from symscore.algebra.contraction import ONE, ZERO, apply, hold, matmul, transpose
 from symscore.errors import ModelError
 
+_MOST_FACTORS = 4
+
 
 def gradient(scalar: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     return transpose(jacobian(scalar, variable))
@@ -41,10 +43,17 @@ def jacobian(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     def inner(argument: sp.Expr) -> sp.Expr:
         result = jacobian(argument, variable)
         # Holding a scalar's gradient keeps the result's size linear in the size of `expr`.
-        if axes(argument) or expr.is_Add or (expr.is_Mul and expr.args[0].is_Number):
+        is_scaled = expr.is_Mul and len(expr.args) == 2 and expr.args[0].is_Number
+        if axes(argument) or expr.is_Add or is_scaled:
             return result
         return transpose(hold(transpose(result)))
 
+    scalars = [x for x in expr.args if not axes(x) and variable in symbols_in(x)]
+    if expr.is_Mul and len(scalars) > _MOST_FACTORS:
+        # By halves, a product of k factors has about k log k terms in its Hessian, not k².
+        rest = sp.Mul(*(x for x in expr.args if x not in scalars))
+        halves = scalars[: len(scalars) // 2], scalars[len(scalars) // 2 :]
+        expr = sp.Mul(rest, *(sp.Mul(*half) for half in halves), evaluate=False)
     return _chain_rule(expr, inner)
 
 

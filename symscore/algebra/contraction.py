@@ -39,11 +39,13 @@ from symscore.algebra.atoms import (
     subexpressions,
     symbols_in,
 )
+from symscore.errors import ModelError
 
 ONE, ZERO = sp.S.One, sp.S.Zero
 
 # A longer product of sums stays as it is, which is just as right and grows no further.
 _MOST_TERMS = 400
+LONGEST_SUM = 2000
 
 
 def map_entries(expr: sp.Expr, change: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
@@ -79,6 +81,10 @@ def linear_terms(expr: sp.Expr) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
         ]
     else:
         return ((ONE, expr),)
+    if len(pairs) > LONGEST_SUM:
+        raise ModelError(
+            f"a vector or matrix grows to {len(pairs)} terms; the limit is {LONGEST_SUM}"
+        )
     scalars = defaultdict(list)
     for scalar, monomial in pairs:
         scalars[monomial].append(scalar)

@@ -16,6 +16,7 @@ LEAVES = ("const", "dimension", "input", "table", "basis", "delta")
 VIEWS = ("transpose", "diagonal", "entry")
 REDUCTIONS = ("sum", "peak")
 _QUICK = ("Abs", "Max", "Min", "frozen", "sign", "sqrt")
+_MOST_RECOMPUTED = 12
 _WHOLE_MATRIX = ("matmul", "inverse", "determinant", "pack")
 
 
@@ -84,7 +85,13 @@ def _operands(node: Node) -> tuple[Node, ...]:
 def schedule(stores: list[Node]) -> Schedule:
     users = _users(stores)
     nodes = sorted(users, key=lambda node: node.serial)
-    inline = {node for node in nodes if _is_recomputed(node, users[node])}
+    # The nodes that are computed wherever they are read, and how many operations that takes.
+    inline: dict[Node, int] = {}
+    for node in nodes:
+        is_free = node.op in LEAVES or node.op in VIEWS or _is_test(node)
+        size = (not is_free) + sum(inline.get(x, 0) for x in node.args)
+        if is_free or (size <= _MOST_RECOMPUTED and _is_recomputed(node, users[node])):
+            inline[node] = size
 
     def needs(node: Node) -> Iterator[tuple[Node, bool]]:
         """The scheduled nodes that `node` reads, and whether it reads them at its own indices."""
@@ -125,10 +132,12 @@ def _users(stores: list[Node]) -> dict[Node, list[Node]]:
     return users
 
 
+def _is_test(node: Node) -> bool:
+    return node.op == "call" and node.data in TESTS
+
+
 def _is_recomputed(node: Node, users: list[Node]) -> bool:
     """Adding or multiplying vectors again costs less than writing them to memory."""
-    if node.op in LEAVES or node.op in VIEWS or (node.op == "call" and node.data in TESTS):
-        return True
     if node.op == "mul" and node.axes == ROWS and node.args[0].op == "const":
         return True
     if node.op not in ("add", "mul", "select") or not node.axes & SQUARE:

@@ -1,6 +1,7 @@
 """The six terms of S_Φ, by one route for every model and Φ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sympy as sp
@@ -11,6 +12,7 @@ from symscore.algebra.contraction import apply, dot, matmul, trace, transpose
 from symscore.algebra.rewriting import release, substitute
 from symscore.errors import ModelError
 from symscore.language.model import Model
+from symscore.language.source import Source
 
 TERM_NAMES = ("phi", "tangent", "mixed_trace", "hessian_trace", "normal", "correction")
 
@@ -35,7 +37,8 @@ class Derivation:
 
     def in_u(self, expr: sp.Expr) -> sp.Expr:
         """`expr` with H filled in. U stays, which is short, and accurate where u is small."""
-        return self.at_p(substitute(expr, {H: self.hessian}))
+        with _blaming(self.model.source, "log_density"):
+            return self.at_p(substitute(expr, {H: self.hessian}))
 
     def without_u(self, expr: sp.Expr) -> sp.Expr:
         return self.at_p(substitute(expr, {U: self.u}))
@@ -49,10 +52,26 @@ class Derivation:
 
 
 def derive_terms(model: Model) -> Derivation:
-    g, G = _two_derivatives(model.log_density, Z, model.source.locate("log_density"))
-    v, B = _two_derivatives(model.phi, FREE_U, model.phi_source.locate("phi"))
+    with _blaming(model.phi_source, "phi"):
+        terms = _terms_in_u(model.phi)
+    with _blaming(model.source, "log_density"):
+        g = gradient(model.log_density, Z)
+        G = jacobian(g, Z)
+        radial_slope = dot(Z, g)
+        hessian = (
+            matmul(PROJECTION, matmul(G, PROJECTION))
+            - radial_slope * PROJECTION
+            - Z * transpose(U)
+            - U * transpose(Z)
+        )
+    return Derivation(model, terms, g, G, g - radial_slope * Z, hessian)
+
+
+def _terms_in_u(phi: sp.Expr) -> dict[str, sp.Expr]:
+    v = gradient(phi, FREE_U)
+    B = jacobian(v, FREE_U)
     terms = (
-        model.phi,
+        phi,
         -dot(FREE_U, v),
         -trace(matmul(PROJECTION, jacobian(v, Z))),
         -trace(matmul(B, H)),
@@ -60,21 +79,12 @@ def derive_terms(model: Model) -> Derivation:
         -dot(Z, apply(B, FREE_U)),
     )
     # Only now that Φ has been differentiated may u be confined to the tangent space.
-    tangential = [substitute(term, {FREE_U: U}) for term in terms]
-    radial_slope = dot(Z, g)
-    hessian = (
-        matmul(PROJECTION, matmul(G, PROJECTION))
-        - radial_slope * PROJECTION
-        - Z * transpose(U)
-        - U * transpose(Z)
-    )
-    named = dict(zip(TERM_NAMES, tangential, strict=True))
-    return Derivation(model, named, g, G, g - radial_slope * Z, hessian)
+    return {name: substitute(x, {FREE_U: U}) for name, x in zip(TERM_NAMES, terms, strict=True)}
 
 
-def _two_derivatives(scalar: sp.Expr, variable: sp.Symbol, where: str) -> tuple[sp.Expr, sp.Expr]:
+@contextmanager
+def _blaming(source: Source, function: str) -> Iterator[None]:
     try:
-        first = gradient(scalar, variable)
-        return first, jacobian(first, variable)
+        yield
     except ModelError as error:
-        raise ModelError(f"{where}: {error}") from None
+        raise ModelError(f"{source.locate(function)}: {error}") from None

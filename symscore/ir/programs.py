@@ -24,8 +24,10 @@ from symscore.language.symbols import symbols_of
 # How far z·z may be from 1; float32 and six decimals both pass.
 LENGTH_TOLERANCE = 1e-5
 
-_LARGEST_UNROLLED_P = 7
-_MOST_UNROLLED_OPERATIONS = 1500
+MOST_OPERATIONS = 4000
+
+# For each p that may be unrolled, the most scalar operations that a gradient may then have.
+_UNROLLING_BUDGETS = dict.fromkeys((1, 2, 3), 4000) | dict.fromkeys((4, 5, 6, 7), 1500)
 _TYPICAL_D = 50
 
 
@@ -51,7 +53,13 @@ def build_programs(model: Model) -> Programs:
     _refuse_unknown_functions(model)
     derivation = derive_terms(stabilise(model))
     forms = _Forms(derivation)
-    builder, single = _Builder(forms, ROWS), _Builder(forms, 0)
+    builder = _Builder(forms, ROWS)
+    if (size := len(in_order([builder.score]))) > MOST_OPERATIONS:
+        raise ModelError(
+            f"{model.source.locate('log_density')}: the score takes {size} operations "
+            f"on scalars, vectors and matrices; the limit is {MOST_OPERATIONS}"
+        )
+    single = _Builder(forms, 0)
     blocks = {name: builder.program(rows=nodes) for name, nodes in builder.values().items()}
     blocks |= builder.derivatives()
     single_rows = {name: single.program(rows=nodes) for name, nodes in single.values().items()}
@@ -76,10 +84,9 @@ def _refuse_unknown_functions(model: Model) -> None:
 
 def _is_worth_unrolling(program: Program, p: int | None) -> bool:
     """Past this size, compiling takes far longer and the registers spill."""
-    if p is None or p > _LARGEST_UNROLLED_P:
+    if p not in _UNROLLING_BUDGETS or len(in_order(program.stores)) > _UNROLLING_BUDGETS[p]:
         return False
-    nodes = in_order(unroll(program.stores, p + 1))
-    return p <= 3 or len(nodes) <= _MOST_UNROLLED_OPERATIONS
+    return len(in_order(unroll(program.stores, p + 1))) <= _UNROLLING_BUDGETS[p]
 
 
 def _unrolled(programs: Mapping[str, Program], d: int) -> dict[str, Program]:

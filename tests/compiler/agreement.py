@@ -11,7 +11,10 @@ from numba.core.dispatcher import Dispatcher
 
 from symscore.codegen.module import generate
 from symscore.compiler import module_for
+from symscore.estimation.moments import Moments, count_monomials
+from symscore.estimation.samples import Points
 from symscore.language.tracing import trace
+from symscore.rule import Rule
 from tests.oracle import points, rule
 
 HEADER = """\
@@ -107,6 +110,26 @@ class Case:
             product = module.hessian_vector(z, self.velocity, weights=self.weights, **given)
             close(along_velocity(product), shares @ self.curvatures.sum(1), self.curvatures)
             close(module.terms_row(z[0], *self.positional()), self.terms[0], self.terms)
+
+    def check_formula(self, model, tolerance):
+        """The simplified terms that `derive` gives."""
+        rule, bound = Rule(model), tolerance * max(1, abs(self.terms).max())
+        given = {"z": self.z, "params": self.params, "constants": self.constants}
+        found = [rule.evaluate(expr=term, **given) for term in rule.terms.values()]
+        np.testing.assert_allclose(np.transpose(found), self.terms, rtol=0, atol=bound)
+        np.testing.assert_allclose(rule.evaluate(**given), self.terms.sum(1), rtol=0, atol=bound)
+
+    def check_moments(self, module, tolerance):
+        """Where the score is a polynomial in z, the data's moments give the rows' own means."""
+        degree, d = module.DEGREE_IN_Z, self.z.shape[1]
+        if not degree or degree > 8 or count_monomials(d, max(2, degree)) > 300:
+            return
+        z = points.unit_vectors(np.random.default_rng(0), 12, d)
+        stand_ins = Moments(Points(z), max(2, degree), z).points(max(2, degree))
+        theta = module.pack(self.params, self.constants, d)
+        expected = module.run("value_and_grad", z, theta)[1][1:]
+        found = module.run("value_and_grad", stand_ins.z, theta, stand_ins.weights)[1][1:]
+        np.testing.assert_allclose(found, expected, atol=tolerance * abs(expected).max())
 
     def positional(self):
         constants = {k: np.asarray(x, float)[()] for k, x in self.constants.items() if k != "pilot"}

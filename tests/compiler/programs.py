@@ -21,7 +21,11 @@ SCALARS = [
     *("({s} + {s})", "({s} - 0.7 * {s})", "{s} * {s}", "(lambda x: {f})({s})", "trace({m})"),
     *("(lambda x: {f})({s})", "{m}[0, 1]", "{m}.sum() / (p + 1)", "sp.atan2({s}, 2 + sp.sin({s}))"),
     *("(2 + sp.sin({s})) ** sp.cos({s})", "sp.log(sp.exp({s}) + 3 * sp.exp({s}))"),
-    *("sp.log({v}.applyfunc(sp.exp).sum())", "{s} / (2 + sp.sin({s}))"),
+    *(
+        "sp.log({v}.applyfunc(sp.exp).sum())",
+        "{s} / (2 + sp.sin({s}))",
+        "{s} * (1 + z[0]) * (2 - z[1]) * sp.cos(z[0]) * z.sum() * {s}",
+    ),
 ]
 VECTORS = [
     *("({v} + {v})", "({v} - {s})", "({s} * {v})", "({v} * {v})", "({m} @ {v})", "({v} @ {m})"),

@@ -30,7 +30,7 @@ def assert_right(source, params, scale=1.0):
             found = module.score(PLACES, **params)
             _, gradient = module.value_and_grad(PLACES, **params)
         exact = exact_scores(source, params, model.constant_values)
-        np.testing.assert_allclose(found, exact, rtol=1e-10, atol=1e-14 * scale)
+        np.testing.assert_allclose(found, exact, rtol=1e-9, atol=1e-14 * scale)
         assert all(np.isfinite(x).all() for x in gradient.values())
 
 

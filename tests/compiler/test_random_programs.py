@@ -19,5 +19,8 @@ def log_density(z, a: UnitVector):
 def test_random_program_matches_the_oracle(program):
     source, p = program
     case = Case(source, p, rows=1)
-    case.check(kernels(case.model), 1e-8)
+    fixed = kernels(case.model)
+    case.check(fixed, 1e-8)
     case.check(kernels(traced(source)), 1e-8)
+    case.check_formula(traced(source), 1e-8)
+    case.check_moments(fixed, 1e-8)

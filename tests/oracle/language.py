@@ -88,7 +88,11 @@ def run_file(source, d):
         log_bessel_i=lambda nu, x: smooth(lambda t: mpmath.log(mpmath.besseli(nu, t)))(x),
         log_radial_integral=lambda k, x: smooth(lambda t: mpmath.log(radial_integral(k, t)))(x),
     )
-    stand_ins = {"sympy": _SYMPY, "symscore": symscore, "numpy": np}
-    names = {"__builtins__": {**vars(builtins), "__import__": lambda name, *_: stand_ins[name]}}
+    stand_ins = {"sympy": _SYMPY, "symscore": symscore}
+
+    def load(name, *arguments):
+        return stand_ins.get(name) or __import__(name, *arguments)
+
+    names = {"__builtins__": {**vars(builtins), "__import__": load}}
     exec(source, names)
     return names
