@@ -14,6 +14,7 @@ class Shape(NamedTuple):
     delimiter: str
     width: int
     decimal_comma: bool
+    sexagesimal: set[int]  # columns of numbers that are left as text
 
 
 def read(body: bytes, shape: Shape, numbers: Sequence[int], labels: Sequence[int]) -> list[Block]:
@@ -34,7 +35,7 @@ def _read_aligned(
     body: bytes, shape: Shape, numbers: Sequence[int], labels: Sequence[int]
 ) -> Block:
     # Every column is given a type, because only then are rows of another width refused.
-    types = dict.fromkeys(numbers, "f8") | dict.fromkeys(labels, "O")
+    types = dict.fromkeys(numbers, "f8") | dict.fromkeys([*labels, *shape.sexagesimal], "O")
     dtype = np.dtype([(str(i), types.get(i, "U1")) for i in range(shape.width)])
     table = np.loadtxt(io.BytesIO(body), dtype, comments=None, encoding="utf-8", ndmin=1)
     return [table[str(i)] for i in (*numbers, *labels)]
@@ -49,7 +50,7 @@ def _read_delimited(
     from symscore.data.parquet import to_numpy
 
     types = {str(i): pyarrow.float64() for i in numbers} | {
-        str(i): pyarrow.string() for i in labels
+        str(i): pyarrow.string() for i in (*labels, *shape.sexagesimal)
     }
     quote = shape.delimiter != SPACES and '"'
     table = csv.read_csv(

@@ -6,13 +6,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from symscore.data.kinds import Angle
-from symscore.data.notation import NotationError, Reading, read_angle, read_number
+from symscore.data.kinds import RA, Angle
+from symscore.data.notation import SEXAGESIMAL, NotationError, read_angle, read_number
 from symscore.data.rows import Floats
 from symscore.data.table import Table
 from symscore.errors import DataError
 
 T = TypeVar("T")
+_BULK_CELLS = 5000  # below this, importing Arrow costs more than it saves
 
 
 class Numbers(NamedTuple):
@@ -66,9 +67,30 @@ def angle_column(cells: np.ndarray, angle: Angle, where: Callable[[int], str]) -
     plain = _plain(cells)
     if plain is not None:
         return Numbers(plain)
-    readings: list[Reading] = _read_each(cells, lambda cell: read_angle(cell, angle), where)
-    values, marks, sexagesimal, down_sides = zip(*readings, strict=True)
-    return Numbers(np.array(values), np.array(marks), np.array(down_sides), any(sexagesimal))
+    values = np.full(len(cells), np.nan)
+    if len(cells) > _BULK_CELLS:
+        values = _catalogue_degrees(cells, angle)
+    marks, down_sides = np.full(len(cells), ":"), np.full(len(cells), np.nan)
+    rest = np.flatnonzero(np.isnan(values))
+    readings = _read_each(cells[rest], lambda c: read_angle(c, angle), lambda i: where(rest[i]))
+    if readings:
+        values[rest], marks[rest], _, down_sides[rest] = zip(*readings, strict=True)
+    sexagesimal = len(rest) < len(cells) or any(reading.sexagesimal for reading in readings)
+    return Numbers(values, marks, down_sides, sexagesimal)
+
+
+def _catalogue_degrees(cells: np.ndarray, angle: Angle) -> Floats:
+    """All cells such as -05:40:59.5 at once, with NaN for those that `read_angle` must judge."""
+    import pyarrow
+    from pyarrow import compute
+
+    fields = compute.extract_regex(pyarrow.array(cells, pyarrow.string()), SEXAGESIMAL.pattern)
+    sign, *parts = fields.flatten()
+    whole, minutes, seconds = (np.asarray(part.cast(pyarrow.float64())) for part in parts)
+    values = whole + minutes / 60 + seconds / 3600
+    if angle is RA:
+        values = np.where(values > 24, np.nan, values * 15)
+    return np.where(np.asarray(compute.equal(sign, "-").fill_null(False)), -values, values)
 
 
 def sample_numbers(table: Table, column: int) -> Floats:

@@ -17,6 +17,7 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 class Record(NamedTuple):
     line: int  # from 1
     cells: list[str]
+    doubtful: frozenset[int] = frozenset()  # columns whose cells may belong to others
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""

@@ -27,6 +27,11 @@ _ANGLE = re.compile(
     \ *(?P<after>[NSEWnsew]{{1,3}})?""",
     re.VERBOSE,
 )
+# The catalogue form of an angle, with fields that need no further checks.
+SEXAGESIMAL = re.compile(
+    r"^(?P<sign>[+-]?)(?P<whole>\d{1,3})[: ](?P<minutes>[0-5]\d)[: ]"
+    r"(?P<seconds>[0-5]\d(?:\.\d+)?)$"
+)
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 

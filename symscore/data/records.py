@@ -32,8 +32,8 @@ class RecordTable(Table):
     def records(self) -> Iterator[Record]:
         """The rows of data, from the first on each call."""
 
-    def check_record(self, record: Record, last_column: int) -> None:
-        """Refuse a row that is wider than the table if its cells may have shifted."""
+    def check_record(self, record: Record, columns: Sequence[int]) -> None:
+        """Refuse a row that is too wide or too short, if its cells may have shifted `columns`."""
 
     @staticmethod
     def _block(records: list[Record], columns: Sequence[int]) -> Block:
@@ -44,8 +44,8 @@ class RecordTable(Table):
         # Text takes far more room than numbers, so it goes in smaller blocks.
         while batch := list(islice(records, rows_per_chunk(64 * width))):
             for record in batch:
-                if len(record.cells) > width:
-                    self.check_record(record, max(columns))
+                if len(record.cells) > width or record.doubtful:
+                    self.check_record(record, columns)
             yield self._block(batch, columns)
 
     def place(self, row: int) -> str:

@@ -3,8 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile
 
+from symscore.data.gaps import is_padded, place_by_alignment, place_by_kind
 from symscore.data.layout import Record, typical
 from symscore.data.names import names_an_angle
 from symscore.data.notation import has_decimal_comma, is_numeric, is_word
@@ -63,15 +63,20 @@ def spaced_records(
     lines: Iterable[Line], pattern: re.Pattern[str], width: int, model: str
 ) -> Iterator[Record]:
     """Rows of `width` cells where they can be made so. `model` is a line that has them all."""
+    aligned = is_padded(model)
     for number, text in lines:
         cells = spaced_cells(text, pattern)
-        if len(cells) > width:
-            cells = join_words(cells, width)
-        elif len(cells) < width:
-            cells = _place_under(model, text, pattern) or _pad_label(cells, model, pattern)
+        if len(cells) == width:
+            model, aligned = text, aligned or is_padded(text)
+        if len(cells) >= width:
+            yield Record(number, join_words(cells, width) if len(cells) > width else cells)
+            continue
+        placed = place_by_alignment(model, text, pattern)
+        # Between single spaces cells line up by chance, which counts only across a visible gap.
+        if placed and (aligned or (placed[-1] and is_padded(text))):
+            yield Record(number, placed)
         else:
-            model = text
-        yield Record(number, cells)
+            yield Record(number, *place_by_kind(cells, spaced_cells(model, pattern)))
 
 
 def join_words(cells: list[str], width: int) -> list[str]:
@@ -83,30 +88,6 @@ def join_words(cells: list[str], width: int) -> list[str]:
         else:
             joined.append(cell)
     return joined
-
-
-def _pad_label(cells: list[str], model: str, pattern: re.Pattern[str]) -> list[str]:
-    """Line up a short row whose label has fewer words. Any other lacks its last cells."""
-    full = spaced_cells(model, pattern)
-    rest, full_rest = list(dropwhile(is_word, cells)), list(dropwhile(is_word, full))
-    if len(rest) != len(full_rest):
-        return cells
-    return cells[: len(cells) - len(rest)] + [""] * (len(full) - len(cells)) + rest
-
-
-def _place_under(model: str, text: str, pattern: re.Pattern[str]) -> list[str] | None:
-    """The cells of a short line, each in the column that it stands in, if gaps show that."""
-    if "  " not in text.rstrip() and not text.startswith(" "):
-        return None
-    centres = [sum(cell.span()) for cell in pattern.finditer(model)]
-    cells = [""] * len(centres)
-    for cell in pattern.finditer(text):
-        distances = [abs(centre - sum(cell.span())) for centre in centres]
-        column = distances.index(min(distances))
-        if cells[column]:
-            return None
-        cells[column] = cell[0]
-    return cells
 
 
 def find_delimiter(lines: Sequence[str]) -> str:

@@ -8,9 +8,10 @@ from itertools import islice, pairwise, starmap
 from bs4 import UnicodeDammit
 
 from symscore.data import bulk
+from symscore.data.comments import MARK, Comments
 from symscore.data.layout import Layout, Record, find_layout, is_summary
 from symscore.data.names import names_an_angle
-from symscore.data.notation import is_numeric, is_word
+from symscore.data.notation import SEXAGESIMAL, is_numeric, is_word
 from symscore.data.records import RecordTable
 from symscore.data.splitting import (
     SPACED_CELLS,
@@ -28,9 +29,6 @@ from symscore.errors import DataError
 # Tried in order where there is no byte-order mark. Statistical detectors are no use here: in a
 # table of numbers with one θ or °, they have too little text to go by.
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]
-# Spreadsheet errors such as #N/A and #DIV/0! open a row of data, not a comment.
-_COMMENT = re.compile(r'[ \t]*(?:"?#+(?!N/A|[A-Z/0]+[!?])|%+|//|```)')
-_MOST_PLAIN_COLUMNS = 20  # a wider table with a word first and no header holds word vectors
 _BULK_BYTES = 200_000  # below this, importing a faster parser costs more than it saves
 
 
@@ -44,10 +42,13 @@ def _as_utf8(raw: bytes) -> bytes:
 class TextTable(RecordTable):
     def __init__(self, raw: bytes) -> None:
         self.content = _as_utf8(raw)
-        self.word_vectors = False
         self.pattern = SPACED_CELLS[0]
+        plain, marked = self._first_lines()
+        self.delimiter = find_delimiter([text for _, text in plain or marked])
+        if marked and not any(re.search(r"\d", text) for _, text in plain[1:]):
+            self.delimiter = find_delimiter([text for _, text in sorted(plain + marked[-1:])])
+        self.comments = Comments(plain, marked, self._cells)
         head = list(islice(self._lines(), SAMPLE_ROWS))
-        self.delimiter = find_delimiter([text for _, text in head])
         remarks = self._comments(before=head[-1][0] if head else 0)
         layout = self._find_layout(head, remarks)
         rows = [text for number, text in head if number >= layout.first_line]
@@ -55,9 +56,6 @@ class TextTable(RecordTable):
         if not any(layout.names):
             above = [text for number, text in head + remarks if number < layout.first_line]
             self.stray_header = next(filter(_names_angles, above), "").strip()
-            first = self._cells(self.model_line)
-            # In a vocabulary, # and % are words like any other.
-            self.word_vectors = len(first) > _MOST_PLAIN_COLUMNS and is_word(first[0])
         self.start = sum(map(len, islice(io.BytesIO(self.content), layout.first_line - 1)))
         super().__init__(layout, self._drop_footers(layout))
 
@@ -65,15 +63,27 @@ class TextTable(RecordTable):
         lines = io.TextIOWrapper(io.BytesIO(self.content), "utf-8")
         return islice(enumerate(lines, 1), first - 1, None)
 
+    def _first_lines(self) -> tuple[list[Line], list[Line]]:
+        """Those without a comment mark, and those with one."""
+        plain: list[Line] = []
+        marked: list[Line] = []
+        for number, text in self._numbered_lines(1):
+            lines = marked if MARK.match(text) else plain
+            if len(lines) < SAMPLE_ROWS and not text.isspace():
+                lines.append((number, text))
+            if len(plain) == SAMPLE_ROWS:
+                break
+        return plain, marked
+
     def _lines(self, first: int = 1) -> Iterator[Line]:
         for number, text in self._numbered_lines(first):
-            if not text.isspace() and (self.word_vectors or not _COMMENT.match(text)):
+            if not text.isspace() and not self.comments.is_comment(text):
                 yield number, text
 
     def _comments(self, before: int) -> list[Line]:
         """Comment lines, without their marks."""
         lines = islice(self._numbered_lines(1), before)
-        return [(n, text[mark.end() :]) for n, text in lines if (mark := _COMMENT.match(text))]
+        return [(n, MARK.sub("", text, 1)) for n, text in lines if self.comments.is_comment(text)]
 
     def _cells(self, text: str) -> list[str]:
         if self.delimiter == SPACES or self.delimiter not in text:
@@ -94,7 +104,7 @@ class TextTable(RecordTable):
                 width = len(header.cells)
                 records = [
                     Record(line, join_words(cells, width) if line > header.line else cells)
-                    for line, cells in self._cut(head)
+                    for line, cells, _ in self._cut(head)
                 ]
                 layout = find_layout(records, self._cut(remarks), spaced=True)
                 if sum(map(names_an_angle, layout.names)) > 1:
@@ -108,7 +118,7 @@ class TextTable(RecordTable):
         while (start := self.content.rfind(b"\n", 0, end - 1) + 1) > self.start:
             text = self.content[start:end].decode()
             cells = self._cells(text)
-            if any(cells) and not _COMMENT.match(text):
+            if any(cells) and not self.comments.is_comment(text):
                 split = self.delimiter == SPACES or self.delimiter in text
                 prose = all(map(is_word, cells)) and not (split and len(cells) == layout.row_width)
                 if not prose and not (any(layout.names) and is_summary(cells)):
@@ -123,7 +133,19 @@ class TextTable(RecordTable):
             return spaced_records(lines, self.pattern, len(self.names), self.model_line)
         return delimited_records(lines, self.delimiter)
 
-    def check_record(self, record: Record, last_column: int) -> None:
+    def check_record(self, record: Record, columns: Sequence[int]) -> None:
+        if len(record.cells) > len(self.names):
+            self._check_wide(record, max(columns))
+        elif doubtful := sorted(record.doubtful.intersection(columns)):
+            given = list(filter(None, record.cells))
+            raise DataError(
+                f"Line {record.line} has {counted(len(given), 'cell')} where the table has "
+                f"{len(self.names)}, and the spaces do not show which is missing, so column "
+                f"{self.label(doubtful[0])} could get another's value: {' '.join(given)[:80]!r}. "
+                "Write NA in the gap."
+            )
+
+    def _check_wide(self, record: Record, last_column: int) -> None:
         def could_be_one_cell(left: str, right: str) -> bool:
             if is_word(left):  # Unit B, 2
                 return right.isdecimal()
@@ -140,23 +162,15 @@ class TextTable(RecordTable):
             )
 
     def blocks(self, numbers: Sequence[int], labels: Sequence[int] = ()) -> Iterator[Block]:
-        body = self.content[self.start :]
-        if not self.word_vectors:
-            body, comments = _without_comments(body)
-            if comments:
-                self.notes.append(f"Skipped {counted(comments, 'comment line')} among the rows.")
+        body, notes = self.comments.removed_from(self.content[self.start :])
+        self.notes += notes
         plain = self.pattern is SPACED_CELLS[0] and self.layout.row_width <= len(self.names)
         if plain and len(body) > _BULK_BYTES:
-            shape = bulk.Shape(self.delimiter, self.layout.row_width, self.decimal_comma)
+            spelled = {i for i in numbers if any(map(SEXAGESIMAL.fullmatch, self.sample[i]))}
+            shape = bulk.Shape(self.delimiter, self.layout.row_width, self.decimal_comma, spelled)
             if blocks := bulk.read(body, shape, numbers, labels):
                 return iter(blocks)
         return super().blocks(numbers, labels)
-
-
-def _without_comments(body: bytes) -> tuple[bytes, int]:
-    if not any(mark in body for mark in (b"#", b"%", b"//", b"`")):
-        return body, 0
-    return re.subn(rf"(?m)^{_COMMENT.pattern}.*\n?".encode(), b"", body)
 
 
 def _names_angles(text: str) -> bool:

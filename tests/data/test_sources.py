@@ -157,6 +157,21 @@ def test_standard_input_in_each_format(monkeypatch):
             piped(content)
 
 
+def test_older_and_open_workbooks(tmp_path):
+    rows = [["lon", "lat"], [0, 0], [90, 0], [0, 90]]
+    book = pytest.importorskip("xlwt").Workbook()
+    sheet = book.add_sheet("Places")
+    for (row, column), value in np.ndenumerate(np.array(rows, dtype=object)):
+        sheet.write(row, column, value)
+    book.save(tmp_path / "places.xls")
+    assert_axes(read(tmp_path / "places.xls"), skipped=0)
+
+    pytest.importorskip("odf")
+    frame = pytest.importorskip("pandas").DataFrame(rows[1:], columns=rows[0])
+    frame.to_excel(tmp_path / "places.ods", index=False)
+    assert_axes(read(tmp_path / "places.ods"), skipped=0)
+
+
 def test_workbooks(tmp_path):
     book = pytest.importorskip("openpyxl").Workbook()
     book.active.append(["About this catalogue", 2024])

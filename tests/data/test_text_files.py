@@ -32,6 +32,15 @@ FORMS = {
     "quoted": CLEAN.replace("A", '"A, upper\nflow"').replace("45", '"45"'),
     "labels with spaces": CLEAN.replace(",", " ").replace("A", "San Luis Obispo"),
     "gap in aligned text": "id  lat    lon\nA   12.5   30.25\n    -0.5   -100.5\nC   45     15\n",
+    "no note between spaces": "lat lon note\n12.5 30.25\n-0.5 -100.5 odd\n45 15 fine\n",
+    "aligned without a last cell": "lat   lon    h\n12.5  30.25  1\n-0.5  -100.5\n45    15     2\n",
+    "doubt in unused cells": "lat lon n a b\n12.5 30.25 x 1 2\n-0.5 -100.5 y 1\n45 15 z 1 2\n",
+    "a sample called #12": CLEAN.replace("B,", "#12,"),
+    "a first sample called #12": CLEAN.replace("A,", "#12,").replace(",", " "),
+    "every label with #": CLEAN.replace("\nA", "\n#1").replace("B", "#2").replace("C", "#c"),
+    "a quoted label with #": CLEAN.replace("B,", '"#B",'),
+    "a numbered row left out": "id,lat,lon\n1,12.5,30.25\n#2,8,8\n3,-0.5,-100.5\n4,45,15\n",
+    "a bare row left out": "lat,lon\n12.5,30.25\n#8,8\n-0.5,-100.5\n45,15\n#9,9\n",
     "row names from R": '"lat" "lon"\n"1" 12.5 30.25\n"2" -0.5 -100.5\n"3" 45 15\n',
     "unnamed last column": "id,lat,lon\n1,12.5,30.25,7\n2,-0.5,-100.5,7\n3,45.0,15.0,7\n",
     "map positions too": "x,y,lat,lon\n5,6,12.5,30.25\n5,7,-0.5,-100.5\n5,8,45,15\n",
@@ -128,6 +137,10 @@ def test_the_first_direction(read_text, text, options, expected):
         (CLEAN, {"columns": [0, 1]}, "positions run from 1 to 3"),
         ("# latitude and longitude\n10 20\n", {"coords": "lonlat"}, "--columns by position"),
         ("0.5 0.25 7\n" * 10, {"normalize": True}, "whole numbers in 3.*--columns"),
+        ("dec inc k\n10 20 30\n11 31\n12 22 32\n", {}, "Line 3 has 2 cells.*'11 31'. Write NA"),
+        ("id dec inc k\n1 100 20 8\n2  30 7\n3 100 20 8\n", {}, "Line 3 has 3 cells"),
+        ("dec inc s w k\n1 20 a 3 4\n1 20 b 4\n", {"weights": "w"}, "Line 3.*column w could"),
+        ("dec inc g note\n1 20 a x\n1 20 y\n", {"by": "g"}, "Line 3.*column g could"),
         ("dec,inc\n12,5,30,5\n", {}, "Line 2 has 4 cells"),
         ('site,dec,inc\n",13,31\n",14,32\nD,15,33\n', {}, "Line 2: a quote mark"),
         ("dec,inc,w\n10,20,-1\n", {"weights": "w"}, "Line 2, column w: the weight is -1"),
@@ -168,6 +181,31 @@ def test_any_token_can_be_a_word_with_a_vector(read_text):
     lines = [" ".join(map(str, [word, *row])) for word, row in zip(words, vectors, strict=True)]
     found = read_text("\n".join([f"{len(words)} 25", *lines]), normalize=True)
     assert_allclose(found.rows.array(), vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("header", ["", "# vectors\n", "word e1 e2 e3\n"])
+def test_hashtags_are_words_too(read_text, header):
+    text = header + "#first 1.0 0 0\nthe 0 1.0 0\n# a remark\nof 0 1.0 0\n#last 0 0 1.0\n"
+    assert_allclose(read_text(text).rows.array(), np.eye(3)[[0, 1, 1, 2]])
+
+
+def test_a_row_that_may_be_commented_out_is_named(read_text):
+    notes = read_text(FORMS["comments"]).notes
+    assert "If #X is a label and not a comment, put it in double quotes." in notes
+
+
+@pytest.mark.parametrize(
+    "row", ["{:02}:{:02}:30.5,{}00:{:02}:00", " {:02}:{:02}:30.5  {}00:{:02}:00"]
+)
+def test_large_catalogues(read_text, row):
+    hours, minutes = np.random.default_rng(2).integers([24, 60], size=(12000, 2)).T
+    lines = [row.format(h, m, "+-"[h % 2], m) for h, m in zip(hours, minutes, strict=True)]
+    separator = "," if "," in row else " "
+    text = "\n".join([f"ra{separator}dec", *lines, f"6h{separator}10", ""])
+    ra, dec = 15 * hours + minutes / 4 + 30.5 / 240, (-1.0) ** hours * minutes / 60
+    assert_allclose(read_text(text).rows.array(), on_globe([*ra, 90], [*dec, 10]), atol=1e-14)
+    with pytest.raises(DataError, match=r"Line 12003, column ra: .*past 24 hours"):
+        read_text(text + row.format(25, 0, "+", 0))
 
 
 @pytest.mark.parametrize("row", ["g{},{},{}", "g{} {} {}", " g{}  {:7} {:7}", "g{};{};{}"])
