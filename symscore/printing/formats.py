@@ -83,7 +83,7 @@ class TextFormulas(FormulaPrinter, StrPrinter):
         **{"minus": "−", "times": " ", "over": "{}/{}", "root": "√({})", "scale": "×{}"},
         **{"group": "({})", "entries": "[{}]", "abs": "|{}|", "norm": "|{}|", "dots": "…"},
         **{"transposed": "{}ᵀ", "trace": "tr({})", "det": "det({})", "diag": "diag({})"},
-        **{"sigma": "Σ", "sum": "{} {}", "ones": "𝟏", "call": "{}({})", "dot": "· {}"},
+        **{"sigma": "∑", "sum": "{} {}", "ones": "𝟏", "call": "{}({})", "dot": "· {}"},
         **{"primes": ",′,″,‴", "derivative": "{}^({})", "bessel": "I[{}]"},
         **{"log": "log", "exp": "exp", "mean": "mean({})"},
     }

@@ -13,7 +13,7 @@ import numpy as np
 from tests.oracle.language import radial_integral
 
 _PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀₁₂₃₄₅₆₇₈₉₋ᵢⱼₖₗₘₙₚ", "0123456789-0123456789-ijklmnp")
-_NAME = r"[A-Za-zÀ-ſΑ-ΡΤ-ω_][A-Za-z0-9_\u0302\u0303]*"
+_NAME = r"[A-Za-zÀ-ſΑ-ω_][A-Za-z0-9_\u0302\u0303]*"
 _LOWERED = r"(?:[₀-₉₋ᵢⱼₖₗₘₙₚ]|,(?! ))+"
 _NEXT_FACTOR = r" (?![-+−≤≥<>&]|\| |if |otherwise)(· )?|(?=[^\s)\]}|,;])"
 _RELATIONS = {"≤": operator.le, "≥": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -103,7 +103,7 @@ class _Parser:
                 return lambda at: reduce(_times, (factor(at) for factor in factors))
 
     def factor(self):
-        if self.take("Σ"):
+        if self.take("∑"):
             index, body = self.take(". ")[0].translate(_PLAIN), self.product()
             return lambda at: sum(body(at | {index: k}) for k in self.entries)
         value = self.primary()
