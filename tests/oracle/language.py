@@ -72,6 +72,7 @@ _SYMPY = SimpleNamespace(
     Piecewise=lambda *pieces: next(value for value, test in pieces if test),
     Rational=lambda a, b: a / b,
     Matrix=array,
+    S=SimpleNamespace(One=1, Half=0.5),
 )
 
 
@@ -79,6 +80,7 @@ def run_file(source, d):
     """The file's top-level names."""
     symscore = SimpleNamespace(
         **dict.fromkeys(_DOMAINS.split(), _Annotation()),
+        ModelError=ValueError,
         outer=lambda a, b: array(np.outer(a, b)),
         trace=lambda matrix: sum(matrix.diagonal()),
         cross=lambda a, b: array(np.cross(a, b)),
