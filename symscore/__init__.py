@@ -20,7 +20,11 @@ _EXPORTS = {
     "checking.runner": ["check"],
     "compiler": ["compile"],
     "fitting.driver": ["fit"],
+    "fitting.loading": ["load"],
+    "fitting.result": ["Fit"],
     "rule": ["Rule", "derive"],
+    "sampling": ["SamplingError"],
+    "simulation": ["sample"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -1,6 +1,7 @@
 """The command line. Each module here is one command, and imports its work only when it runs."""
 
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 
 import click
@@ -13,7 +14,9 @@ _COMMANDS = (
     "check",
     "compile",
     "derive",
+    "fit",
     "list",
+    "sample",
 )
 _INTERRUPTED = 130
 
@@ -36,7 +39,7 @@ def group() -> None:
     """
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     try:
         status = group.main(arguments, prog_name="symscore", standalone_mode=False)
     except click.ClickException as error:

@@ -124,7 +124,7 @@ class MatrixFree:
         return self._descend(gradient, radius, math.sqrt(_CG_TOLERANCE))[0]
 
     def weakness(self) -> Weakness | None:
-        """A random vector has a part along every weak direction, which keeps it from being solved."""
+        """A random vector has a part along any weak direction, and then cannot be solved for."""
         probe = np.random.default_rng(0).standard_normal(self._chart.space.dimension)
         return self._descend(probe, math.inf, 1e-3 / math.sqrt(len(probe)))[1]
 

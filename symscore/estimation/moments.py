@@ -29,7 +29,7 @@ def count_monomials(d: int, degree: int) -> int:
 
 
 class Moments:
-    """The weighted means of every monomial up to `degree`. `like` are rows that resemble them all."""
+    """The weighted sums of every monomial up to `degree`. `like` are a few typical rows."""
 
     def __init__(self, sample: Sample, degree: int, like: np.ndarray, power: int = 1) -> None:
         self._centre = like.mean(axis=0)

@@ -38,7 +38,7 @@ class Minimum:
 
 
 def solve(objective: Objective, space: Space, origin: np.ndarray) -> Minimum | None:
-    """The stationary point of a quadratic in linear domains; None if the objective is not finite."""
+    """The stationary point of a quadratic on linear domains; None if it is not finite."""
     chart = space.at(origin)
     value, gradient = objective.value_and_gradient(origin)
     if math.isnan(value):

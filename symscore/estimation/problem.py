@@ -55,6 +55,10 @@ class Estimate:
         return Objective(self.problem.kernels, self.views.whole)
 
     @property
+    def converged(self) -> bool:
+        return self.minimum.unfinished is None
+
+    @property
     def active_constraints(self) -> list[str]:
         face, texts = self.minimum.face, self.problem.constraints.texts
         return [] if face is None else [texts[row] for row in np.flatnonzero(face.active)]

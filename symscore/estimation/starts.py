@@ -49,7 +49,7 @@ class _Draws:
         self._gaps = np.full(len(z), 4.0)
 
     def value(self, domain: Domain) -> np.ndarray:
-        copies = [self._one(domain) for _ in np.ndindex(*domain.copies)]
+        copies = [self._one(domain) for _ in range(math.prod(map(int, domain.copies)))]
         return np.reshape(copies, domain.shape(self._z.shape[1] - 1))
 
     def _one(self, domain: Domain) -> Any:
@@ -63,7 +63,7 @@ class _Draws:
             case "Positive":
                 return size
             case "Interval":
-                return self._between(*(domain.bounds or ()), size)
+                return self._between(domain.bounds or (0, 1), size)
             case "Simplex":
                 return random.dirichlet(np.full(domain.leading_shape[-1], 50))
             case "UnitVector":
@@ -85,7 +85,8 @@ class _Draws:
         matrix = np.eye(d) + (stretch - 1) * bump
         return matrix / stretch ** (1 / d) if domain.kind == "UnitDeterminant" else matrix
 
-    def _between(self, low: float, high: float, size: float) -> float:
+    def _between(self, bounds: tuple[float, float], size: float) -> float:
+        low, high = bounds
         if math.isfinite(high - low):
             share = 1 / (1 + size**-0.5) if self._sign else self._random.uniform(0.02, 0.98)
             return low + (high - low) * share

@@ -1,6 +1,6 @@
 """One sample, in the cheapest form that serves each stage of a fit."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,8 @@ _LEAST_HOISTED_ROWS = 5000
 _ROWS_PER_MOMENT = 20
 _MOST_MOMENTS = 1400
 _MOST_SQUARE_MOMENTS = 200
+# Between these widths, moments of degree 2 are one matrix product.
+_WIDEST_MONOMIALS, _WIDEST_SCATTER = 12, 4096
 
 
 class Views:
@@ -25,10 +27,14 @@ class Views:
 
     def __init__(self, sample: Sample, degree: int | None, seed: int, counts: bool = False) -> None:
         self.sample, self.seed, self.counts = sample, seed, counts
-        self._degree = 0
+        self._degree, self._is_wide_quadratic = 0, False
         if degree is not None and sample.n >= _LEAST_HOISTED_ROWS:
             degree = max(2, degree)
-            if count_monomials(sample.d, degree) <= min(_MOST_MOMENTS, sample.n / _ROWS_PER_MOMENT):
+            if degree == 2 and sample.d > _WIDEST_MONOMIALS:
+                self._is_wide_quadratic = 6 * sample.d <= sample.n and sample.d <= _WIDEST_SCATTER
+            elif count_monomials(sample.d, degree) <= min(
+                _MOST_MOMENTS, sample.n / _ROWS_PER_MOMENT
+            ):
                 self._degree = degree
                 self._hoists_squares = count_monomials(sample.d, 2 * degree) <= _MOST_SQUARE_MOMENTS
 
@@ -69,12 +75,16 @@ class Views:
     @cached_property
     def whole(self) -> Sample:
         """Gives the same mean score as all of the rows."""
-        return self._first_pass.points(self._degree) if self._degree else self.sample
+        if self._degree:
+            return self._first_pass.points(self._degree)
+        return (
+            _sigma_points(self.sample, self.glimpse.z) if self._is_wide_quadratic else self.sample
+        )
 
     @property
     def search(self) -> Sample:
         """Gives nearly the same, at a cost that does not grow with n."""
-        return self.whole if self._degree else self.seen
+        return self.whole if self._degree or self._is_wide_quadratic else self.seen
 
     @cached_property
     def squares(self) -> tuple[Sample, int]:
@@ -84,15 +94,27 @@ class Views:
         moments = self._first_pass if self.power == 1 else self._moments(2 * self._degree, 2)
         return moments.points(2 * self._degree), 1
 
-    def mean_and_scatter(self) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted means of z and of z zᵀ."""
-        sums = self.whole.total(_second_moments)
-        return sums[0, 1:] / sums[0, 0], sums[1:, 1:] / sums[0, 0]
+
+def mean_and_scatter(sample: Sample, centre: np.ndarray | float = 0) -> tuple[np.ndarray, ...]:
+    """The weighted means of x and of x xᵀ, where x = z − centre."""
+    sums = sample.total(partial(_second_moments, centre))
+    return sums[0, 1:] / sums[0, 0], sums[1:, 1:] / sums[0, 0]
 
 
-def _second_moments(piece: Piece) -> np.ndarray:
-    sums = np.zeros((piece.z.shape[1] + 1,) * 2)
-    for z, weights, _ in piece.split(1 << 12):
-        bordered = np.column_stack([np.ones(len(z)), z])
+def _second_moments(centre: np.ndarray | float, piece: Piece) -> np.ndarray:
+    width = piece.z.shape[1] + 1
+    sums, buffer = np.zeros((width, width)), np.ones((min(len(piece.z), 1 << 11), width))
+    for z, weights, _ in piece.split(len(buffer)):
+        bordered = buffer[: len(z)]
+        np.subtract(z, centre, out=bordered[:, 1:])
         sums += bordered.T @ (bordered if weights is None else bordered * weights[:, None])
     return sums
+
+
+def _sigma_points(sample: Sample, like: np.ndarray) -> Points:
+    """Two points on each principal axis have the sample's mean and scatter."""
+    centre = like.mean(axis=0)
+    shift, scatter = mean_and_scatter(sample, centre)
+    variances, axes = np.linalg.eigh(scatter - np.outer(shift, shift))
+    reach = (axes * np.sqrt(sample.d * np.maximum(variances, 0))).T
+    return Points(np.ascontiguousarray(centre + shift + np.vstack([reach, -reach])))

@@ -18,6 +18,7 @@ from symscore.estimation.views import Views
 from symscore.fitting import density
 from symscore.fitting.hooks import Hooks, checked_values
 from symscore.fitting.preparation import Traced
+from symscore.language.model import PILOT
 
 Values = Mapping[str, Any]
 
@@ -28,10 +29,15 @@ _UNCHECKED = "--unchecked (unchecked=True) gives the raw minimiser."
 
 
 class Estimator:
-    def __init__(self, traced: Traced, fixed: Values | None, pilot: Values | None) -> None:
-        self.traced, self.model, self.pilot = traced, traced.model, pilot
+    """`constants` are values for Φ, and its `pilot`, over those that the model was traced with."""
+
+    def __init__(self, traced: Traced, fixed: Values | None, constants: Values) -> None:
+        self.traced, self.model = traced, traced.model
+        self.constants = {**self.model.constant_values, **constants}
         self.fixed = checked_values(self.model, fixed, "fixed")
         self.plan = traced.plan(self.fixed)
+        # That of the model's own parameters; the plan's is that of the natural ones.
+        self.space = self.plan.parameterisation.own
         self.hooks, space = Hooks(self.plan), self.plan.space
         origin = np.zeros(space.size)
         for name, value in self.fixed.items():
@@ -47,12 +53,13 @@ class Estimator:
 
     def _constants(self) -> np.ndarray:
         model = self.model
-        if not (model.constants or model.pilot or self.pilot):
+        if not (model.constants or model.pilot or self.constants):
             return np.empty(0)
-        values = dict(model.constant_values)
-        if self.pilot is not None and not model.pilot:
-            raise ModelError("Φ takes no pilot")
-        values |= {f"pilot.{x}": y for x, y in checked_values(model, self.pilot, "pilot").items()}
+        values = dict(self.constants)
+        if PILOT in values and not model.pilot:
+            raise ModelError("Φ has no argument named pilot")
+        pilot = checked_values(model, values.pop(PILOT, None), PILOT)
+        values |= {f"{PILOT}.{name}": value for name, value in pilot.items()}
         declared = model.constants + model.pilot
         for name in (x.name for x in declared if x.name not in values):
             how = 'constants={"pilot": {...}}' if "." in name else f"--phi NAME:{name}=VALUE"
@@ -72,9 +79,18 @@ class Estimator:
         self.plan.form = None if self.fixed else form
         return form
 
-    def check_assumptions(self) -> None:
-        if refusal := self.traced.verdict["refusal"]:
-            raise _broken_assumption(refusal)
+    def is_axis(self, params: Values, entries: np.ndarray) -> bool:
+        """Whether the vector at these flat positions can change sign and leave f as it is."""
+        flat = self.space.pack(params)
+        z = np.random.default_rng(0).standard_normal((12, len(entries)))
+        z[:4] = z[:4] * np.array([[1e-3], [0.03], [0.1], [0.5]]) + flat[entries]
+        z /= np.linalg.norm(z, axis=1, keepdims=True)
+        heights = []
+        for _ in range(2):
+            theta = self.plan.parameterisation.theta(self.space.unpack(flat))
+            heights.append(self.problem.kernels.log_density(theta, z))
+            flat[entries] *= -1
+        return bool(np.ptp(heights[0] - heights[1]) <= 1e-10 * np.ptp(heights[0]))
 
     def check_axial(self, coords: str) -> None:
         if not self.form.is_even:
@@ -134,7 +150,7 @@ class Estimator:
         """Another rule's score has more false minima, but its true one lies near Hyvärinen's."""
         if self.traced.hyvarinen is self.traced:
             return []
-        simple = Estimator(self.traced.hyvarinen, self.fixed, None)
+        simple = Estimator(self.traced.hyvarinen, self.fixed, {})
         few = Views(views.seen, None, views.seed)
         try:
             found = simple.estimate(few, (), checked=not simple.problem.is_linear_solve)
@@ -151,11 +167,7 @@ class Estimator:
                     f"The data do not identify {direction}: they are so evenly spread that "
                     f"{length} is 0. If they are axes, fit watson or bingham."
                 )
-        if self.traced.verdict["depends_on_parameters"]:
-            from symscore.checking.assumptions import screen
-
-            if refusal := screen(self.model, mapping.params(estimate.theta))["refusal"]:
-                raise _broken_assumption(f"At the minimum, {refusal}")
+        self.traced.check_assumptions_at(mapping.params(estimate.theta))
         if self.problem.space.dimension and not self.form.is_log_linear:
             self._check_mass(estimate)
 
@@ -176,10 +188,3 @@ class Estimator:
                 "the score cannot see it. Choose a model with one mode (kent or vmf for a "
                 "cluster), or constrain or fix the parameters that allow another."
             )
-
-
-def _broken_assumption(refusal: str) -> FitError:
-    return FitError(
-        f"{refusal}\nThe score is proper only for a smooth, positive density and a smooth, "
-        "strictly concave Φ. Mend the model or choose another --phi; `symscore check` says more."
-    )

@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 import sympy as sp
 
 from symscore import domains
@@ -15,7 +14,7 @@ from symscore.algebra.atoms import symbols_in
 from symscore.cache import keys, store
 from symscore.compiler import module_for
 from symscore.derivation.natural import natural_form
-from symscore.errors import ModelError
+from symscore.errors import FitError, ModelError
 from symscore.estimation.charts import Space
 from symscore.estimation.constraints import Constraints
 from symscore.estimation.mass import Form
@@ -25,6 +24,11 @@ from symscore.language.source import SourceLike
 from symscore.language.symbols import symbols_of
 from symscore.language.tracing import call_with_symbols, scalar_result, trace
 from symscore.library import builtin_names
+
+_REMEDY = (
+    "The score is proper only for a smooth, positive density and a smooth, strictly concave Φ. "
+    "Mend the model or choose another --phi; `symscore check` says more."
+)
 
 
 class Plan:
@@ -38,14 +42,16 @@ class Plan:
         spoken_for = set(held) | traced.constrained_names
         if merged & spoken_for or model.source.function("refine"):
             natural, pairs = model, ()
-        self.module = _module(natural)
+        # Φ's constants are given at run time, so new values compile nothing.
+        self.model = replace(natural, constant_values={}) if natural.constant_values else natural
+        self.module = module_for(self.model)
         self.space = Space(natural.parameters, p, held)
         self.parameterisation = Parameterisation(
             Space(model.parameters, p, held), self.space, pairs
         )
         inequalities = traced.inequalities
         compiled = (
-            _constraint_module(natural, list(inequalities.values())) if inequalities else None
+            _constraint_module(self.model, list(inequalities.values())) if inequalities else None
         )
         self.constraints = Constraints(self.space, compiled, list(inequalities))
         # Filled in by the first fit, where no fixed value bears on it.
@@ -102,7 +108,7 @@ class Traced:
         return {x.name for x in self.model.parameters if symbols.intersection(symbols_of(x))}
 
     @cached_property
-    def verdict(self) -> dict[str, Any]:
+    def _verdict(self) -> dict[str, Any]:
         """On Assumptions 1 and 2, as `screen` gives it."""
         name = f"{keys.key('verdict', self.model.fingerprint, list(self.inequalities))}.json"
         if (kept := store.read(name)) is not None:
@@ -113,6 +119,18 @@ class Traced:
         if not verdict["timed_out"]:
             store.write(name, json.dumps(verdict).encode())
         return verdict
+
+    def check_assumptions(self) -> None:
+        if refusal := self._verdict["refusal"]:
+            raise FitError(f"{refusal}\n{_REMEDY}")
+
+    def check_assumptions_at(self, params: Mapping[str, Any]) -> None:
+        """For a density that is sound at only some values of its parameters."""
+        if self._verdict["depends_on_parameters"]:
+            from symscore.checking.assumptions import screen
+
+            if refusal := screen(self.model, params)["refusal"]:
+                raise FitError(f"At the minimum, {refusal}\n{_REMEDY}")
 
 
 def prepare(
@@ -130,34 +148,29 @@ def prepare(
         isinstance(phi, str) and phi.partition(":")[0] in builtin_names("rules")
     )
     if is_builtin and has_builtin_phi:
-        try:
-            return _builtin(model, phi, p, _hashable(options), _hashable(constants))
-        except TypeError:
-            pass
+        settings = _hashable(options), _hashable(constants)
+        if None not in settings:
+            return _builtin(str(model), None if phi is None else str(phi), p, *settings)
     return Traced(trace(model, phi, p, options, constants))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=128, typed=True)
 def _builtin(model: str, phi: str | None, p: int, options: Any, constants: Any) -> Traced:
     return Traced(trace(model, phi, p, dict(options), dict(constants)))
 
 
-def _hashable(settings: Mapping[str, Any] | None) -> tuple[Any, ...]:
-    def frozen(value: Any) -> Any:
-        return tuple(map(frozen, value)) if isinstance(value, (list, tuple, np.ndarray)) else value
-
-    return tuple((name, frozen(value)) for name, value in (settings or {}).items())
-
-
-def _module(model: Model) -> ModuleType:
-    """Φ's constants are given at run time, so new values compile nothing."""
-    return module_for(replace(model, constant_values={}) if model.constant_values else model)
+def _hashable(settings: Mapping[str, Any] | None) -> tuple[Any, ...] | None:
+    """None unless every value is a number."""
+    items = tuple((settings or {}).items())
+    return items if all(isinstance(value, (int, float)) for _, value in items) else None
 
 
 def _constraint_module(model: Model, slacks: list[sp.Expr]) -> ModuleType:
     """With f uniform and Φ free of u, the score is Φ itself: here, Σ λⱼ cⱼ(θ)."""
-    multipliers = domains.Parameter("constraint.weight", domains.Many[domains.Real, len(slacks)])
+    multipliers = domains.Parameter(
+        "constraint.weight", replace(domains.Real, copies=(len(slacks),))
+    )
     total = sp.Add(*(x * y for x, y in zip(symbols_of(multipliers), slacks, strict=True)))
-    return _module(
+    return module_for(
         replace(model, log_density=sp.S.Zero, phi=total, constants=(multipliers,), pilot=())
     )
