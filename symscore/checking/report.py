@@ -105,7 +105,7 @@ def assignments(values: Mapping[str, Any]) -> Iterator[str]:
 def figure(value: Any) -> str:
     """A number or nested list to six digits, cut short if long. JSON has all of it."""
     if isinstance(value, (list, tuple)):
-        shown = [figure(item) for item in value[:8]] + ["…"] * (len(value) > 8)
+        shown = [figure(x) for x in value] if len(value) <= 6 else [*map(figure, value[:3]), "…"]
         return f"({', '.join(shown)})"
     return f"{value + 0:.6g}" if isinstance(value, float) else str(value)
 

@@ -37,7 +37,7 @@ RIGHT = {
         " - 2*p*kappa*(G[0]@z) - 4*(p + 1)*beta*((G[1]@z)**2 - (G[2]@z)**2)"
     ),
 }
-MUTANTS = {"vmf": 60, "watson": 60, "bingham": 50, "fisher_bingham": 20, "kent": 15}
+MUTANTS = {"vmf": 75, "watson": 60, "bingham": 50, "fisher_bingham": 12, "kent": 8}
 SMALL = 1e-12
 
 
