@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symscore.data.notation import is_numeric, is_word
+from symscore.data.notation import is_missing, is_numeric, is_word
 
 
 def is_padded(text: str) -> bool:
@@ -43,5 +43,6 @@ def place_by_kind(cells: list[str], model: list[str]) -> tuple[list[str], frozen
         return cells, frozenset(range(max(len(model), len(cells))))
     latest = [len(model) - 1 - i for i in reversed(_earliest_columns(cells[::-1], model[::-1]))]
     placed = dict(zip(earliest, cells, strict=True))
-    spans = [range(a, b + 1) for a, b in zip(earliest, latest, strict=True) if a != b]
+    ends = zip(cells, earliest, latest, strict=True)
+    spans = [range(a, b + 1) for cell, a, b in ends if a != b and not is_missing(cell)]
     return [placed.get(i, "") for i in range(len(model))], frozenset().union(*spans)

@@ -1,6 +1,7 @@
 """Choose the picture for a scene, and put it on axes or in a file."""
 
 import math
+import sys
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -13,8 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Each view, with the p that it is for.
-VIEWS = {"stereonet": 2, "mollweide": 2, "centred": 2, "rose": 1, "compass": 1, "projections": None}
+# Each view, with the values of p that it is for.
+VIEWS = {
+    **dict.fromkeys(["stereonet", "mollweide", "centred"], range(2, 3)),
+    **dict.fromkeys(["rose", "compass"], range(1, 2)),
+    "projections": range(2, sys.maxsize),
+}
 _FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 _MOST_PANELS = 36
 _INCHES = 5.6
@@ -25,8 +30,9 @@ def draw(scene: Scene, ax: "Axes | None" = None, view: str | None = None) -> "Ax
     """Draw on ordinary axes, or on those of a new pyplot figure. `view` is one of `VIEWS`."""
     from symscore.plotting import circle, projections, sphere, style
 
-    if view is not None and VIEWS.get(view, 0) not in (None, scene.p):
-        choices = ", ".join(name for name, p in VIEWS.items() if p in (None, scene.p))
+    suitable = [name for name, spheres in VIEWS.items() if scene.p in spheres]
+    if view is not None and view not in suitable:
+        choices = ", ".join(suitable)
         raise SymscoreError(f"There is no view {view!r} of S^{scene.p}. Choose from {choices}.")
     if ax is not None and ax.name != "rectilinear":
         raise SymscoreError(f"symscore does its own projection: give plain axes, not {ax.name}.")

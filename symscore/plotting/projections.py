@@ -1,4 +1,4 @@
-"""Pictures of any sphere: projections of the data against those of draws from the density."""
+"""Pictures of S² and above: projections of the data against those of draws from the density."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import gaussian_filter1d
+from threadpoolctl import threadpool_limits
 
 from symscore.data.rows import Floats
 from symscore.errors import SymscoreError
@@ -29,10 +30,12 @@ class ProjectionPicture:
         draws = data[:0] if scene.samples is None else scene.samples
         # Directions chosen by the data would make them look wider than a model that is right.
         guide = draws if len(draws) else data
-        self.centre = middle(guide, scene.is_axial)
+        # On busy cores, threads make an eigendecomposition many times slower.
+        with threadpool_limits(1, "blas"):
+            self.centre = middle(guide, scene.is_axial)
+            across = self._across(self._turned(guide))
+            self.widest = np.linalg.eigh(across.T @ across)[1][:, :-3:-1]
         self.data, self.draws = self._turned(data), self._turned(draws)
-        across = self._across(self._turned(guide))
-        self.widest = np.linalg.eigh(across.T @ across)[1][:, :-3:-1]
 
     def _turned(self, z: Floats) -> Floats:
         return np.where(z @ self.centre[:, None] < 0, -z, z) if self.scene.is_axial else z
@@ -53,7 +56,8 @@ class ProjectionPicture:
         self._histograms(widest, self.data @ self.widest[:, 0], self.draws @ self.widest[:, 0])
         style.tidy(widest, "along the widest direction", "density")
         self._scatter(scatter)
-        self._spectra(spectrum)
+        with threadpool_limits(1, "blas"):
+            self._spectra(spectrum)
         key: style.Key = {}
         if len(self.data):
             key[style.data_label(self.scene)] = Patch(facecolor=style.BARS, edgecolor=style.DATA)
@@ -107,8 +111,9 @@ class ProjectionPicture:
         return key
 
     def _spectrum(self, z: Floats) -> Floats:
-        values = np.linalg.svd(self._across(z), compute_uv=False)
-        return values[: z.shape[1] - 1] / np.sqrt(len(z))
+        across = self._across(z)
+        variances = np.linalg.eigvalsh(across.T @ across / len(z))[:0:-1]
+        return np.sqrt(np.maximum(variances[: len(z)], 0))
 
     def _spectra(self, ax: Axes) -> None:
         """Chance alone spreads the values, so the model's come from samples of the data's size."""

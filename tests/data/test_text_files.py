@@ -34,6 +34,7 @@ FORMS = {
     "gap in aligned text": "id  lat    lon\nA   12.5   30.25\n    -0.5   -100.5\nC   45     15\n",
     "no note between spaces": "lat lon note\n12.5 30.25\n-0.5 -100.5 odd\n45 15 fine\n",
     "aligned without a last cell": "lat   lon    h\n12.5  30.25  1\n-0.5  -100.5\n45    15     2\n",
+    "a short row of gaps": "lat lon h\n12.5 30.25 1\nNA NA\n-0.5 -100.5 2\n45 15 3\n",
     "doubt in unused cells": "lat lon n a b\n12.5 30.25 x 1 2\n-0.5 -100.5 y 1\n45 15 z 1 2\n",
     "a sample called #12": CLEAN.replace("B,", "#12,"),
     "a first sample called #12": CLEAN.replace("A,", "#12,").replace(",", " "),
