@@ -18,6 +18,7 @@ _EXPORTS = {
     "algebra.functions": ["bessel_ratio", "log_bessel_i", "log_radial_integral"],
     "data": ["read", "to_angles", "to_vectors"],
     "checking.runner": ["check"],
+    "comparison.driver": ["compare"],
     "compiler": ["compile"],
     "fitting.driver": ["fit"],
     "fitting.loading": ["load"],

@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import chdtrc
 
 from symscore.compiler import module_for
-from symscore.efficiency import Truth
+from symscore.efficiency import Truth, fitted_form
 from symscore.estimation.objective import Kernels, Objective
 from symscore.estimation.problem import Estimate
 from symscore.language.model import Model
@@ -21,7 +21,6 @@ NAME = "adaptive"
 # At c = −1/2 the squared weight cancels the density, so even the faintest tail adds to the variance.
 _RANGE = (-0.5, 0.25)
 _POINTS = 10_000
-_QUADRATURE_TOLERANCE = 1e-3
 # A smaller gain in variance, as a share of the likelihood's, is not worth the exposure to outliers.
 _LEAST_GAIN = 0.005
 # How often sound data are taken for contaminated.
@@ -44,18 +43,16 @@ class Choice(NamedTuple):
 class Family:
     """The adaptive rules about one pilot.
 
-    `model` is traced with the adaptive Φ, in the form in which it is fitted. `pilot` holds the
-    model's own parameters, and `truth` is their density.
+    `model` is traced with the adaptive Φ, `pilot` holds its parameters, and `truth` their density.
     """
 
     def __init__(self, model: Model, pilot: dict[str, Any], truth: Truth) -> None:
-        self._module, self._pilot, self._truth = module_for(model), pilot, truth
+        self._module = module_for(fitted_form(model, truth.chart.space.parameters))
+        self._pilot, self._truth = [np.ravel(pilot[x.name]) for x in model.parameters], truth
         self.level = float(truth.points.weights @ truth.heights)
 
     def kernels(self, c: float) -> Kernels:
-        return Kernels(
-            self._module, np.concatenate([[c, self.level], *map(np.ravel, self._pilot.values())])
-        )
+        return Kernels(self._module, np.concatenate([[c, self.level], *self._pilot]))
 
     def loss(self, c: float) -> float:
         """The excess variance, as a share of the likelihood's, averaged over whitened axes."""
@@ -75,12 +72,12 @@ class Family:
 
 
 def choose(model: Model, pilot: Estimate, params: dict[str, Any]) -> Choice:
-    """`model` is as for `Family`, and `params` are the `pilot` estimate's, as a user sees them."""
+    """`model` is traced with the adaptive Φ, and `params` are the `pilot` estimate's, by name."""
     chart = pilot.minimum.chart.space.at(pilot.theta)
     if not chart.space.dimension:
         return Choice(0.0, 0.0, params, "c = 0, as the score has nothing to estimate")
     module, seed = pilot.problem.kernels.module, pilot.views.seed
-    truth = Truth(model, module, chart, _POINTS, seed, _QUADRATURE_TOLERANCE)
+    truth = Truth(model, module, chart, _POINTS, seed, finest=False)
     family = Family(model, params, truth)
     c = family.best()
     if c == 0:

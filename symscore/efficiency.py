@@ -6,12 +6,15 @@ the likelihood's plus a residual's, and Monte Carlo error falls on that small ex
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from types import ModuleType
 
 import numpy as np
 import sympy as sp
 
 from symscore.compiler import module_for
+from symscore.derivation.natural import natural_form
+from symscore.domains import Parameter
 from symscore.errors import FitError
 from symscore.estimation.charts import Chart
 from symscore.estimation.guards import listed
@@ -41,7 +44,7 @@ class Truth:
         chart: Chart,
         size: int,
         seed: Seed,
-        tolerance: float,
+        finest: bool,
     ) -> None:
         space, self.chart = chart.space, chart
         if space.dimension > MOST_DIMENSIONS:
@@ -52,9 +55,9 @@ class Truth:
         size = min(size, _MOST_VALUES // max(space.size, space.p + 1))
         size = max(size, _LEAST_POINTS_PER_DIMENSION * space.dimension)
         params = space.unpack(chart.theta)
-        self.points = population(module, params, space.p, size, seed, tolerance)
+        self.points = population(module, params, space.p, size, seed, finest)
         self.heights = module.log_density(self.points.z, **params)
-        slopes = self._centred(_slope_kernels(model))
+        slopes = self._centred(_slope_kernels(fitted_form(model, space.parameters)))
         self._whitening = self._inverse_root(self.product(slopes, slopes))
         self._slopes = slopes @ self._whitening
         self.axes = chart.vector(self._whitening.T)
@@ -93,8 +96,15 @@ class Truth:
         return vectors / np.sqrt(values) / sizes[:, None]
 
 
+@lru_cache(maxsize=32)
+def fitted_form(model: Model, parameters: tuple[Parameter, ...]) -> Model:
+    """The model in these parameters, its own or its natural ones, with Φ's constants left open."""
+    form = model if model.parameters == parameters else natural_form(model)[0]
+    return replace(form, constant_values={})
+
+
+@lru_cache(maxsize=32)
 def _slope_kernels(model: Model) -> Kernels:
     """With f uniform and Φ free of u, the score is Φ itself: here, the model's log density."""
-    bare = {"constants": (), "pilot": (), "constant_values": {}}
-    slopes = replace(model, log_density=sp.S.Zero, phi=model.log_density, **bare)
+    slopes = replace(model, log_density=sp.S.Zero, phi=model.log_density, constants=(), pilot=())
     return Kernels(module_for(slopes), np.empty(0))

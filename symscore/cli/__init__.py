@@ -12,10 +12,12 @@ from symscore.errors import SymscoreError
 _COMMANDS = (
     "cache",
     "check",
+    "compare",
     "compile",
     "derive",
     "fit",
     "list",
+    "plot",
     "sample",
 )
 _INTERRUPTED = 130

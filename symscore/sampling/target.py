@@ -58,4 +58,7 @@ def perpendicular(basis: np.ndarray, count: int, rng: np.random.Generator) -> np
     """Uniform unit vectors at right angles to the orthonormal rows of `basis`."""
     rows = rng.standard_normal((count, basis.shape[1]))
     rows -= rows @ basis.T @ basis
+    # A row can lie in the span itself, if the parameters were drawn with the same seed.
+    if (is_lost := np.einsum("ij,ij->i", rows, rows) < 1e-12).any():
+        rows[is_lost] = perpendicular(basis, int(is_lost.sum()), rng)
     return unit(rows)

@@ -29,7 +29,7 @@ def start(data):
 
 
 def canonical(alpha, rho, G):
-    """rho ≥ 1, and the largest entry of each axis is positive."""
-    axes = G[1:] if rho >= 1 else G[:0:-1]
-    axes = [axis * np.sign(max(axis, key=abs)) for axis in axes]
-    return {"alpha": alpha, "rho": max(rho, 1 / rho), "G": np.array([G[0], *axes])}
+    """rho ≥ 1, the largest entry of G[1] is positive, and G is right-handed."""
+    major = G[1] if rho >= 1 else G[2]
+    major = major * np.sign(max(major, key=abs))
+    return {"rho": max(rho, 1 / rho), "G": np.array([G[0], major, np.cross(G[0], major)])}

@@ -29,15 +29,15 @@ def start(data):
 
 
 def canonical(kappa, mu, beta, gamma, G):
-    """G[0] is the axis nearest to mu, beta ≥ 0, and the other axes' largest entries are positive."""
+    """G[0] is the axis nearest mu, beta ≥ 0, G[1]'s largest entry is positive, and det G = 1."""
     return _named(kappa, mu, np.array([gamma, beta, -beta]), G)
 
 
 def _named(kappa, mu, values, axes):
     first = abs(axes @ mu).argmax()
     minor, major = (k for k in np.argsort(values) if k != first)
-    G = np.array([axes[k] * np.sign(max(axes[k], key=abs)) for k in (first, major, minor)])
-    G[0] *= np.copysign(1, G[0] @ mu)
+    G = axes[[first, major]] * np.copysign(1, [[axes[first] @ mu], [max(axes[major], key=abs)]])
+    G = np.vstack([G, np.cross(*G)])
     beta = (values[major] - values[minor]) / 2
     gamma = values[first] - (values[major] + values[minor]) / 2
     return {"kappa": kappa, "mu": mu, "beta": beta, "gamma": gamma, "G": G}

@@ -1,0 +1,1 @@
+"""`symscore.compare`: several rules on one model, in the limit and in simulation."""
