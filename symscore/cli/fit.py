@@ -1,5 +1,6 @@
 """`symscore fit`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,25 +19,61 @@ def _values(name: str, help: str) -> Any:
     )
 
 
+_ESTIMATION = (
+    options.phi,
+    options.options,
+    click.option("--coords", type=click.Choice(COORDS), help="What the columns hold."),
+    click.option("--columns", metavar="A,B", help="The coordinates, by name or position from 1."),
+    click.option(
+        "--degrees", "unit", flag_value="degrees", default=None, help="Angles are degrees."
+    ),
+    click.option(
+        "--radians", "unit", flag_value="radians", default=None, help="Angles are radians."
+    ),
+    click.option("--normalize", is_flag=True, help="Scale each vector to length 1."),
+    click.option("--directed", is_flag=True, help="Take planes, lines or quaternions as signed."),
+    click.option("--weights", metavar="COLUMN", help="Sampling weights: only their ratios matter."),
+    click.option("--counts", is_flag=True, help="The weights count how often each row was seen."),
+    click.option("--by", metavar="COLUMN", help="Fit each group of rows, and give one table."),
+    _values("--fixed", "Hold a parameter at a value, as in mu=[0,0,1]."),
+    _values("--start", "Start from this value, in place of the automatic starts."),
+    click.option(
+        "--seed", default=0, show_default=True, help="For starts, subsamples and resamples."
+    ),
+    click.option("--unchecked", is_flag=True, help="Skip the guards, and give the raw minimiser."),
+    click.option("--level", default=0.95, show_default=True, help="Of intervals and cones."),
+)
+
+
+def estimation_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`level`, and the keyword arguments of `symscore.fit`."""
+    for decorate in reversed(_ESTIMATION):
+        function = decorate(function)
+    return function
+
+
+def picture_option(*names: str, required: bool = False) -> Any:
+    def check(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path and not context.resilient_parsing:
+            from symscore.plotting.drawing import check_destination
+
+            check_destination(path)
+        return path
+
+    return click.option(
+        *names,
+        metavar="FILE",
+        type=click.Path(dir_okay=False, path_type=Path),
+        required=required,
+        callback=check,
+        help="Draw the data and the fit, as .png, .pdf or .svg.",
+    )
+
+
 @click.command("fit")
 @options.model
 @click.argument("data", type=click.Path(allow_dash=True))
-@options.phi
-@options.options
-@click.option("--coords", type=click.Choice(COORDS), help="What the columns hold.")
-@click.option("--columns", metavar="A,B", help="The coordinates, by name or position from 1.")
-@click.option("--degrees", "unit", flag_value="degrees", default=None, help="Angles are degrees.")
-@click.option("--radians", "unit", flag_value="radians", default=None, help="Angles are radians.")
-@click.option("--normalize", is_flag=True, help="Scale each vector to length 1.")
-@click.option("--directed", is_flag=True, help="Take planes, lines or quaternions as signed.")
-@click.option("--weights", metavar="COLUMN", help="Sampling weights: only their ratios matter.")
-@click.option("--counts", is_flag=True, help="The weights count how often each row was seen.")
-@click.option("--by", metavar="COLUMN", help="Fit each group of rows, and give one table.")
-@_values("--fixed", "Hold a parameter at a value, as in mu=[0,0,1].")
-@_values("--start", "Start from this value, in place of the automatic starts.")
-@click.option("--seed", default=0, show_default=True, help="For starts, subsamples and resamples.")
-@click.option("--unchecked", is_flag=True, help="Skip the guards, and give the raw minimiser.")
-@click.option("--level", default=0.95, show_default=True, help="Of intervals and cones.")
+@estimation_options
 @click.option("--stderr", is_flag=True, help="Give standard errors even past 1000 parameters.")
 @click.option("--bootstrap", type=int, metavar="N", help="Add errors from N resamples.")
 @click.option("--cv", type=int, metavar="K", help="Add the K-fold cross-validated score.")
@@ -47,6 +84,7 @@ def _values(name: str, help: str) -> Any:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the fit as JSON, for sampling, scoring and plotting.",
 )
+@picture_option("--plot")
 @options.as_json
 def command(
     model: str,
@@ -57,6 +95,7 @@ def command(
     cv: int | None,
     test: dict[str, Any],
     save: Path | None,
+    plot: Path | None,
     as_json: bool,
     **choices: Any,
 ) -> None:
@@ -98,6 +137,11 @@ def command(
         click.echo(summarise(result, level, stderr or None, **extras))
     if save:
         saving.write(described, save)
+    if plot and result:
+        from symscore import plotting
+        from symscore.fitting.pictures import scenes_of
+
+        plotting.save(scenes_of(result, level=level), plot)
     if is_grouped and result.errors:
         click.echo(f"error: no trustworthy fit for {len(result.errors)} of the groups", err=True)
         click.get_current_context().exit(1)
