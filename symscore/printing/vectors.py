@@ -85,6 +85,12 @@ class VectorPrinter(ArithmeticPrinter):
     def _print_Determinant(self, expr: atoms.Determinant) -> str:
         return self.form("det", self._print(self._combination(expr.args[0], self._matrix)))
 
+    def _print_Peak(self, expr: atoms.Peak) -> str:
+        """No page holds one, but SymPy spells out expressions in errors that it then catches."""
+        return "max" + self.form(
+            "group", self._print(self._combination(expr.args[0], self._vector))
+        )
+
     def _print_Entry(self, expr: atoms.Entry) -> str:
         vector, index = expr.args
         match vector:

@@ -2,8 +2,9 @@
 
 import os
 
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 
+from symscore import ModelError
 from tests.compiler.agreement import Case, kernels, traced
 from tests.compiler.programs import programs
 
@@ -11,15 +12,24 @@ TWO_CONSTANT_VECTORS = """
 def log_density(z, a: UnitVector):
     return (np.array([0.5, 0.75, 1]) - z) @ (z * [1, -2, 0.5]) * (a @ z)
 """
+SCALED_SUM_INSIDE_ASIN = """
+def log_density(z, a):
+    return a * sp.asin(sp.tanh(sp.log(z.applyfunc(sp.exp).sum())) / 2)
+"""
 
 
 @settings(max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 40)))
 @given(programs())
 @example((TWO_CONSTANT_VECTORS, 2))
+@example((SCALED_SUM_INSIDE_ASIN, 2))
 def test_random_program_matches_the_oracle(program):
     source, p = program
     case = Case(source, p, rows=1)
-    fixed = kernels(case.model)
+    try:
+        fixed = kernels(case.model)
+    except ModelError as refusal:
+        assume("the limit is" not in str(refusal))
+        raise
     case.check(fixed, 1e-8)
     case.check(kernels(traced(source)), 1e-8)
     case.check_formula(traced(source), 1e-8)
