@@ -14,6 +14,8 @@ from symscore.algebra.functions import DampedCosh, DampedSinh, Frozen, ShiftedEx
 from symscore.algebra.rewriting import rebuild, rewrite, substitute
 from symscore.language.model import Model
 
+_HIGHEST_PLAIN_POWER = 8
+
 
 def stabilise(model: Model) -> Model:
     phi = rewrite(_stable(model.phi), _guard_pole)
@@ -60,7 +62,8 @@ def _split(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         return sp.Mul(*mantissas), sp.Add(*exponents)
     if expr.is_Pow:
         (mantissa, exponent), power = _split(expr.base), _stable(expr.exp)
-        if mantissa.is_positive and not power.is_number:
+        # A high power overflows too, and SymPy makes one of exp(383 log κ).
+        if mantissa.is_positive and (not power.is_number or abs(power) > _HIGHEST_PLAIN_POWER):
             return ONE, power * (exponent + sp.log(mantissa))
         return mantissa**power, exponent * power
     if expr.is_Add:
