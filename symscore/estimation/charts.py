@@ -52,7 +52,10 @@ class _Interval(_Flat):
     @cached_property
     def scale(self) -> float:
         low, high = self.domain.bounds or (-math.inf, math.inf)
-        return min(high - low, max(1.0, abs(self.x[0])))
+        room = min(self.x[0] - low, high - self.x[0])
+        widest = min(high - low, max(1.0, abs(self.x[0])))
+        # The ends belong to the domain, and a step may land on one and leave it again.
+        return min(widest, 2 * room) if room > 1e-14 * widest else widest
 
     def move(self, coordinates: np.ndarray) -> np.ndarray:
         return np.clip(super().move(coordinates), *(self.domain.bounds or ()))

@@ -33,9 +33,17 @@ class Covariance:
 
 def sandwich(estimate: Estimate) -> tuple[Covariance, float]:
     """The covariance, and the mean score's optimism: tr(I J⁻¹)/n for a plain minimum."""
-    if estimate.problem.refine is not None and estimate.problem.space.dimension:
-        return _with_refining(estimate)
-    chart, inverse = estimate.minimum.chart, estimate.minimum.curvature.inverse()
+    problem = estimate.problem
+    with np.errstate(all="ignore"), estimate.views.quiet_blas(problem.space.dimension):
+        is_refined = problem.refine is not None and problem.space.dimension
+        return _with_refining(estimate) if is_refined else _plain(estimate)
+
+
+def _plain(estimate: Estimate) -> tuple[Covariance, float]:
+    chart, inverse = (
+        estimate.minimum.chart,
+        estimate.minimum.curvature.inverse(estimate.views.compact),
+    )
     halfway = inverse @ _variance_of_mean_gradient(estimate, chart)
     return Covariance(halfway @ inverse, chart.vector), float(halfway.trace())
 
@@ -66,7 +74,7 @@ def _with_refining(estimate: Estimate) -> tuple[Covariance, float]:
 
     few = views.seen.at_most(_ROWS_FOR_DERIVATIVES, views.seed)
     response = after.coordinates_of(response_to_parameters(problem, few, before)).T
-    inverse = scored.T @ minimum.curvature.inverse() @ scored
+    inverse = scored.T @ minimum.curvature.inverse(views.compact) @ scored
     # How the minimum moves, with g and e, when the supplied parameters come from the step.
     feedback = supplied @ response
     if len(supplied):

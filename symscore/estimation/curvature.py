@@ -8,6 +8,7 @@ import numpy as np
 from symscore.estimation.charts import Chart
 from symscore.estimation.constraints import Constraints, Face
 from symscore.estimation.objective import MOST_DENSE, Objective
+from symscore.estimation.samples import Sample
 
 # A curvature this far below the largest is within reach of rounding, and so counts as none.
 FLAT = 1e-12
@@ -69,7 +70,7 @@ class Dense:
                 return Weakness(self.vectors[:, weak].T, bool(is_negative))
         return None
 
-    def inverse(self) -> np.ndarray:
+    def inverse(self, sample: Sample) -> np.ndarray:
         """NaN where there is none."""
         return (self.vectors / np.where(self._is_flat, np.nan, self.values)) @ self.vectors.T
 
@@ -128,8 +129,9 @@ class MatrixFree:
         probe = np.random.default_rng(0).standard_normal(self._chart.space.dimension)
         return self._descend(probe, math.inf, 1e-3 / math.sqrt(len(probe)))[1]
 
-    def inverse(self) -> np.ndarray:
-        hessian = self._objective.hessian(self._chart)
+    def inverse(self, sample: Sample) -> np.ndarray:
+        """`sample` has the same Hessian, and is quicker to pass over."""
+        hessian = self._objective.on(sample).hessian(self._chart)
         try:
             return np.linalg.inv(hessian)
         except np.linalg.LinAlgError:

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from symscore.errors import FitError
+from symscore.estimation.charts import Chart
 from symscore.estimation.curvature import Dense
 from symscore.estimation.newton import Minimum
+from symscore.estimation.objective import Kernels, Objective
 from symscore.estimation.problem import Problem
 from symscore.estimation.samples import Piece, Points
 from symscore.estimation.views import Views
 
-# A direction rests on a few rows if they carry this share of its absolute gradients. They must
-# balance among themselves to do so, which an outlier does not: it carries a half at most.
+# A direction rests on a few rows if they carry this share of its gradients.
 _FEW_ROWS, _THEIR_SHARE = 3, 0.95
+# If they carry this share of the squares, the score must be seen to use more of the data.
+_SUSPECT_SHARE, _LEAST_ROWS_USED, _LEAST_SHARE_USED = 0.3, 10, 0.02
 _NEAR_ZERO = 1e-7
 _FAR_OUT = 1e9
 
@@ -25,14 +29,11 @@ def listed(names: Sequence[str]) -> str:
 
 def check_rows(views: Views, dimension: int, is_even: bool) -> None:
     """Each row tells p things, and one more row is needed to see how much they vary."""
-    z, p = views.seen.z, views.sample.d - 1
+    p, rows = views.sample.d - 1, views.sample.weight_sums[0]
     needed = max(2, 1 + math.ceil(dimension / p))
-    heights = z[: 20 * needed] @ np.cos(np.arange(p + 1) ** 1.5 + 1)
-    if _count_distinct(heights, is_even) >= needed:
+    if len(distinct_rows(views.glimpse.z, is_even)) >= needed:
         return
-    distinct = _count_distinct(z @ np.cos(np.arange(p + 1) ** 1.5 + 1), is_even)
-    rows = views.sample.weight_sums[0]
-    if distinct >= needed:
+    if (distinct := len(distinct_rows(views.seen.z, is_even))) >= needed:
         return
     if distinct == 1 < rows:
         raise FitError(
@@ -46,9 +47,19 @@ def check_rows(views: Views, dimension: int, is_even: bool) -> None:
     )
 
 
-def _count_distinct(heights: np.ndarray, is_even: bool) -> int:
-    heights = np.sort(abs(heights) if is_even else heights)
-    return 1 + int(np.count_nonzero(heights[1:] - heights[:-1] > 1e-14))
+def distinct_rows(z: np.ndarray, is_even: bool) -> np.ndarray:
+    """The index of one of each set of rows that agree to rounding, and up to sign if `is_even`."""
+    heights = z @ _skew_axis(z.shape[1])
+    heights = abs(heights) if is_even else heights
+    order = heights.argsort()
+    is_new = np.ones(len(z), bool)
+    is_new[1:] = heights[order[1:]] - heights[order[:-1]] > 1e-14
+    return order[is_new]
+
+
+@cache
+def _skew_axis(d: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(d)
 
 
 def no_start(problem: Problem, views: Views, theta: np.ndarray) -> FitError:
@@ -83,6 +94,8 @@ def check_minimum(problem: Problem, views: Views, minimum: Minimum) -> None:
     weakness = minimum.curvature.weakness() if minimum.unfinished is None else None
     if minimum.unfinished is not None or (weakness and _escapes(minimum)):
         raise _no_minimum(problem, minimum)
+    if problem.kernels.module.DEGREE_IN_Z is None:
+        _check_support(problem, views, minimum)
     if weakness:
         names = listed(space.names_along(weakness.directions))
         if weakness.is_negative:
@@ -96,8 +109,6 @@ def check_minimum(problem: Problem, views: Views, minimum: Minimum) -> None:
             f"{bound}. Fix a parameter (--fixed), choose a simpler model, or give data with more "
             "spread."
         )
-    if problem.kernels.module.DEGREE_IN_Z is None:
-        _check_support(problem, views, minimum)
 
 
 def _escapes(minimum: Minimum) -> list[str]:
@@ -135,24 +146,63 @@ def _no_minimum(problem: Problem, minimum: Minimum) -> FitError:
 
 
 def _check_support(problem: Problem, views: Views, minimum: Minimum) -> None:
-    """A score that is no polynomial can dig a well around two or three rows."""
-    directions = np.eye(minimum.chart.space.dimension)
-    if isinstance(minimum.curvature, Dense):
-        vectors = minimum.curvature.vectors
-        directions = vectors if minimum.face else np.hstack([directions, vectors])
-
-    def narrow(points: Points) -> np.ndarray:
-        gradients = problem.kernels.row_gradients(minimum.chart, points.z)
-        sizes = abs(directions.T @ gradients.T)
-        sizes *= 1 if points.weights is None else points.weights
-        largest = np.partition(sizes, -_FEW_ROWS, axis=1)[:, -_FEW_ROWS:]
-        return largest.sum(axis=1) > _THEIR_SHARE * sizes.sum(axis=1)
-
-    if views.seen.n < 4 * _FEW_ROWS or not narrow(views.seen).any():
+    """A score that is no polynomial can have a minimum that two or three rows alone settle."""
+    if views.seen.n < 4 * _FEW_ROWS or not any(
+        map(len, _unsupported(problem, views.seen, minimum))
+    ):
         return
-    if (weak := narrow(views.sample.at_most(views.seen.n * 25, views.seed))).any():
-        names = listed(minimum.chart.space.names_along(directions.T[weak]))
+    wells, blind = _unsupported(
+        problem, views.sample.at_most(25 * views.seen.n, views.seed), minimum
+    )
+    space, remedy = minimum.chart.space, "Choose a simpler model, or fix a parameter (--fixed)."
+    if len(blind):
         raise FitError(
-            f"The data do not identify {names}: at the minimum, part of the fit rests on "
-            f"{_FEW_ROWS} rows or fewer. Choose a simpler model, or fix a parameter (--fixed)."
+            f"The data do not identify {listed(space.names_along(blind))}: the score barely sees "
+            f"it. {remedy} The weights of far clusters need a refine step, as in vmf_mixture."
         )
+    if len(wells):
+        raise FitError(
+            f"No sound minimum: the fit has collapsed onto {_FEW_ROWS} rows or fewer, which alone "
+            f"settle {listed(space.names_along(wells))}. {remedy}"
+        )
+
+
+def _unsupported(problem: Problem, points: Points, minimum: Minimum) -> tuple[np.ndarray, ...]:
+    """Which of the coordinates and the Hessian's axes are in a well, and which are unseen."""
+    chart, kernels = minimum.chart, problem.kernels
+    directions, gradients = np.eye(chart.space.dimension), kernels.row_gradients(chart, points.z).T
+    if isinstance(minimum.curvature, Dense):
+        axes = minimum.curvature.vectors.T
+        directions = axes if minimum.face else np.vstack([directions, axes])
+        gradients = directions @ gradients
+    sizes = abs(gradients if points.weights is None else gradients * points.weights)
+    largest = np.partition(sizes, -_FEW_ROWS, axis=1)[:, -_FEW_ROWS:]
+    # These balance among themselves, in a well of their own. An outlier carries a half at most.
+    is_well = largest.sum(axis=1) > _THEIR_SHARE * sizes.sum(axis=1)
+
+    squares = np.einsum("ij,ij->i", sizes, sizes)
+    is_blind = np.zeros_like(is_well)
+    for row in np.flatnonzero((largest**2).sum(axis=1) > _SUSPECT_SHARE * squares):
+        leading = np.argpartition(sizes[row], -_FEW_ROWS)[-_FEW_ROWS:]
+        is_blind[row] = _is_blind(kernels, points, chart, directions[row], leading)
+    return directions[is_well], directions[is_blind]
+
+
+def _is_blind(
+    kernels: Kernels, points: Points, chart: Chart, direction: np.ndarray, leading: np.ndarray
+) -> bool:
+    """Whether f changes a great deal over the data along `direction`, and yet the score hardly.
+
+    The few `leading` rows, in the gap between two clusters, then settle it, and their spread is no
+    measure of its error. Elsewhere the score's curvature is about the variance of the change in
+    log f times the size of a score, so their ratio counts the rows that the score makes use of.
+    """
+    vector = chart.vector(direction[None])
+    bend = (Objective(kernels, points).hessian_times(chart.theta, vector) * vector).sum()
+    scores = kernels.rows("score", chart.theta, points.z)[:, 0]
+    size = min(np.ptp(np.quantile(scores, [0.25, 0.75])), np.median(abs(scores[leading])))
+    ahead, behind = (
+        kernels.log_density(chart.move(x * direction), points.z) for x in (1e-6, -1e-6)
+    )
+    variance = np.cov((ahead - behind) / 2e-6, aweights=points.weights)
+    return bool(bend < variance * size * min(_LEAST_ROWS_USED / points.n, _LEAST_SHARE_USED))

@@ -11,6 +11,7 @@ MOST_AWAY = 1 / 3
 
 # In units of log f: the dip that parts two modes, and the rise that makes a peak of its own.
 _VALLEY, _RISE = 1.0, 2.0
+_STRAYS = 2
 _STOPS = np.linspace(0, 1, 10)[1:-1]
 _CIRCLE_POINTS = 16
 
@@ -41,35 +42,40 @@ def form_of(densities: list[LogDensity], d: int) -> Form:
 def share_away(
     log_density: LogDensity, data: np.ndarray, draws: np.ndarray, is_even: bool
 ) -> float:
-    """The share of `draws` from f that lie away from all of the `data`.
+    """The share of `draws` from f that lie away from all of the `data`, which are distinct rows.
 
-    A draw is near if it is as close to a row as rows are to each other. Failing that, distance
-    alone says little, above all in high dimension, so it is away only if a valley of f parts it
-    from the bulk of the data, if f is far higher there than at any row, or if its whole
-    hemisphere is empty.
+    A draw is near if it is as close to a row as rows are to their neighbours. Failing that, it is
+    away if it is further from every row than rows are from each other, if f is far higher there
+    than at any row, or if a valley of f parts it from the rows.
     """
 
     def closeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return abs(first @ second.T) if is_even else first @ second.T
 
-    among = closeness(data[:: 1 + len(data) // 100], data)
+    p, among = data.shape[1] - 1, closeness(data[:: 1 + len(data) // 100], data)
     neighbours = np.sort(np.partition(among, -2, axis=1)[:, -2])
-    nearest = closeness(draws, data).max(axis=1)
+    to_rows = closeness(draws, data)
+    nearest = to_rows.max(axis=1)
     is_apart = nearest < neighbours[len(neighbours) // 10]
-    if not is_apart.any():
+    apart, to_rows, nearest = draws[is_apart], to_rows[is_apart], nearest[is_apart]
+    if not len(apart):
         return 0.0
-    apart, at_data = draws[is_apart], log_density(data)
-    at_apart = log_density(apart)
+    at_data, at_apart = log_density(data), log_density(apart)
 
-    is_bulk = at_data >= np.sort(at_data)[len(data) // 2]
-    targets = closeness(apart, data[is_bulk]).argmax(axis=1)
-    ends = data[is_bulk][targets]
+    # In high dimension all distances are alike, so a sound fit needs some room.
+    extent = (1 - among.mean()) * len(data) / (len(data) - 1) * max(1, 1.5 - 1 / p)
+    is_far = 1 - nearest > min(extent, 1)
+    is_above = at_apart > at_data.max() + _RISE + np.sqrt(2 * p)
+
+    # The path leads to a row about as high as the draw, but not the nearest, which may be a stray.
+    levels = np.minimum(at_apart, np.sort(at_data)[len(data) // 2]) - _VALLEY
+    rank = min(_STRAYS, len(data) // 30)
+    targets = np.argpartition(3 * (at_data < levels[:, None]) - to_rows, rank, axis=1)[:, rank]
+    ends = data[targets]
     if is_even:
         ends = ends * np.copysign(1, (ends * apart).sum(axis=1, keepdims=True))
     paths = apart + _STOPS[:, None, None] * (ends - apart)
     paths /= np.sqrt((paths * paths).sum(axis=2, keepdims=True))
-    lowest = log_density(paths.reshape(-1, data.shape[1])).reshape(len(_STOPS), -1).min(axis=0)
-
-    is_parted = lowest < np.minimum(at_apart, at_data[is_bulk][targets]) - _VALLEY
-    is_above = at_apart > at_data.max() + _RISE + np.sqrt(2 * data.shape[1])
-    return np.count_nonzero(is_parted | is_above | (nearest[is_apart] < 0)) / len(draws)
+    lowest = log_density(paths.reshape(-1, p + 1)).reshape(len(_STOPS), -1).min(axis=0)
+    is_parted = lowest < np.minimum(at_apart, at_data[targets]) - _VALLEY
+    return float(np.count_nonzero(is_far | is_above | is_parted) / len(draws))

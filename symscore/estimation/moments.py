@@ -6,8 +6,6 @@ cluster. The points lie off the sphere, where a polynomial kernel is just as val
 
 import itertools
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,9 @@ from numba import njit
 
 from symscore.cache import machine_code, store
 from symscore.estimation.samples import Piece, Points, Sample
+from symscore.estimation.threads import sum_of_blocks
 
 _TILE = 128
-_LEAST_BLOCK, _MOST_BLOCKS = 1 << 15, 64
 # How far z·z may be from 1 for two Newton steps to normalise z to the last digit.
 _DRIFT = 1e-4
 
@@ -86,20 +84,16 @@ def _piece_sums(
     centre: np.ndarray, axes: np.ndarray, degree: int, power: int, piece: Piece
 ) -> np.ndarray:
     """The sums of the monomials, then the number of rows that are too far off the sphere."""
-    d = len(centre)
+    d, kernel = len(centre), _kernel()
     pairs, halves = _factor_pairs(d, degree), count_monomials(d, (degree + 1) // 2)
 
     def block_sums(block: Piece) -> np.ndarray:
         z = block.z.reshape(-1)
         z.flags.writeable = False
         weights = np.empty(0) if block.weights is None else block.weights**power
-        return _kernel()(z, weights, centre, axes, pairs, halves)
+        return kernel(z, weights, centre, axes, pairs, halves)
 
-    blocks = list(piece.split(max(_LEAST_BLOCK, -(-len(piece.z) // _MOST_BLOCKS))))
-    setting = os.environ.get("SYMSCORE_THREADS", "")
-    threads = int(setting) if setting.isdecimal() else os.cpu_count() or 1
-    with ThreadPoolExecutor(max(1, min(threads, len(blocks)))) as pool:
-        return sum(pool.map(block_sums, blocks), np.zeros(len(pairs) + 1))
+    return sum_of_blocks(block_sums, piece)
 
 
 @cache

@@ -11,11 +11,12 @@ import numpy as np
 from symscore.cache.modules import load_module
 from symscore.estimation.charts import Chart
 from symscore.estimation.samples import Piece, Sample
+from symscore.estimation.threads import sum_of_blocks
 
 # Up to this many coordinates, dense matrices are quicker than products with one vector at a time.
 MOST_DENSE = 200
 # Per-row gradients are made and used this many values at a time, to stay in the processor's cache.
-_GRADIENT_VALUES = 1 << 17
+_GRADIENT_VALUES = 1 << 16
 _LEAST_GRADIENT_ROWS = 256
 
 
@@ -52,6 +53,10 @@ class Kernels:
 
     def gradient_products(self, chart: Chart, power: int, piece: Piece) -> np.ndarray:
         """Σ wᵖᵒʷᵉʳ (g, 1)(g, 1)ᵀ over the rows' gradients g, in the chart's coordinates."""
+        task = partial(self._block_products, chart, power)
+        return sum_of_blocks(task, piece, (chart.space.dimension + 1) ** 2)
+
+    def _block_products(self, chart: Chart, power: int, piece: Piece) -> np.ndarray:
         dimension = chart.space.dimension
         products = np.zeros((dimension + 1, dimension + 1))
         rows = max(_LEAST_GRADIENT_ROWS, _GRADIENT_VALUES // max(1, chart.space.size))

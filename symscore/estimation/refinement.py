@@ -14,11 +14,11 @@ from symscore.estimation.samples import Points
 _MOST_TURNS = 60
 _REMEMBERED_TURNS = 6
 # Turns end when they change the estimate by about this share of a standard error.
-_TOLERANCE = 1e-3
+_TOLERANCE = 3e-3
 
-_GROUPS = 500
+_GROUPS = 400
 _BASE_ROWS = 1000
-_MOST_GROUPED_ROWS = 50_000
+_MOST_GROUPED_ROWS = 40_000
 _NUDGE = 1e-5
 
 
@@ -32,7 +32,7 @@ def changed_names(problem: Problem, points: Points, theta: np.ndarray) -> tuple[
 def alternate(
     problem: Problem,
     points: Points,
-    descend: Callable[[np.ndarray], Minimum | None],
+    descend: Callable[[np.ndarray, float], Minimum | None],
     theta: np.ndarray,
 ) -> Minimum | None:
     """A point where the score is least in the other parameters, and the step changes nothing."""
@@ -41,15 +41,21 @@ def alternate(
     own = space.holding([x.name for x in space.free if x.name not in problem.supplied])
     steps: list[np.ndarray] = []
     residuals: list[np.ndarray] = []
+    tolerance = _TOLERANCE / math.sqrt(points.n)
+    length = 0.01
     for _ in range(_MOST_TURNS):
-        minimum = descend(theta)
+        # While the supplied parameters are still moving, the others need not be exact.
+        enough = max(tolerance, min(length, 0.01) / 50)
+        minimum = descend(theta, enough)
         if minimum is None or minimum.unfinished is not None:
             return minimum
         chart, refined = own.at(minimum.theta), problem.refine(points, minimum.theta)
         residual = chart.coordinates_of(refined - minimum.theta)
         length = float(np.linalg.norm(residual))
-        if not length > _TOLERANCE / math.sqrt(points.n):
-            return minimum if math.isfinite(length) else None
+        if not math.isfinite(length):
+            return None
+        if length <= enough == tolerance:
+            return minimum
         if length < 0.2:
             residuals.append(residual)
             steps.append(

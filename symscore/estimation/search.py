@@ -27,7 +27,7 @@ def search(problem: Problem, views: Views, rounds: Rounds, judge: Judge | None) 
 
     Each round is a list of starts, and is tried only if those before it gave no sound minimum.
     """
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), views.quiet_blas(problem.space.dimension):
         try:
             return _search(problem, views, rounds, judge)
         except FitError as failure:
@@ -47,9 +47,9 @@ def _search(problem: Problem, views: Views, rounds: Rounds, judge: Judge | None)
         for minimum in minima:
             if minimum.unfinished is not None:
                 unfinished.append(minimum)
-                continue
             try:
-                return _finish(problem, views, minimum, judge)
+                if judge or minimum.unfinished is None:
+                    return _finish(problem, views, minimum, judge)
             except FitError as error:
                 failure = failure or error
     if failure is not None:
@@ -98,10 +98,11 @@ def _settle(
     """Descend, taking turns with the refining step on `points` if that supplies parameters."""
     space = problem.space.holding(problem.supplied)
 
-    def descend(theta: np.ndarray) -> Minimum | None:
+    def descend(theta: np.ndarray, enough: float = 0) -> Minimum | None:
         if not space.dimension:
             return newton.stay(objective, space, theta)
-        return newton.descend(objective, space, problem.constraints, theta, tolerance, hessian_from)
+        enough = max(enough, tolerance)
+        return newton.descend(objective, space, problem.constraints, theta, enough, hessian_from)
 
     return alternate(problem, points, descend, start) if problem.supplied else descend(start)
 
@@ -139,7 +140,8 @@ def _polish(problem: Problem, views: Views, theta: np.ndarray) -> Minimum:
             if minimum.unfinished is not None:
                 minimum = _settle(problem, whole, points, theta, tolerance)
             elif space.dimension:
-                minimum = newton.descend(whole, space, problem.constraints, minimum.theta, 1e-8)
+                # It is there already, so this only confirms it with the true Hessian.
+                minimum = newton.descend(whole, space, problem.constraints, minimum.theta, 1e-4)
         if minimum is None:
             raise guards.no_start(problem, views, theta)
         # The last digits can tip the order of two labels.

@@ -1,11 +1,15 @@
 """One sample, in the cheapest form that serves each stage of a fit."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 
 import numpy as np
 
+from symscore.cache.modules import serial_blas
 from symscore.estimation.moments import Moments, count_monomials
+from symscore.estimation.objective import MOST_DENSE
 from symscore.estimation.samples import Piece, Points, Sample
+from symscore.estimation.threads import sum_of_blocks
 
 # The rows that starts are tried on, and that guards look at.
 _SEARCH_ROWS = 8000
@@ -20,6 +24,7 @@ _MOST_MOMENTS = 1400
 _MOST_SQUARE_MOMENTS = 200
 # Between these widths, moments of degree 2 are one matrix product.
 _WIDEST_MONOMIALS, _WIDEST_SCATTER = 12, 4096
+_TINY_DIMENSION, _WIDEST_SERIAL = 16, 1000
 
 
 class Views:
@@ -48,6 +53,11 @@ class Views:
     def power(self) -> int:
         """The power of a row's weight by which it adds to the variance of a weighted sum."""
         return 1 if self.counts or not self.sample.is_weighted else 2
+
+    def quiet_blas(self, dimension: int) -> AbstractContextManager[None]:
+        """Between small products BLAS's threads only spin, and take the cores from the kernels."""
+        is_tiny = dimension <= _TINY_DIMENSION and self.sample.n < _LEAST_HOISTED_ROWS
+        return nullcontext() if is_tiny or dimension > _WIDEST_SERIAL else serial_blas()
 
     @cached_property
     def seen(self) -> Points:
@@ -78,13 +88,18 @@ class Views:
         if self._degree:
             return self._first_pass.points(self._degree)
         return (
-            _sigma_points(self.sample, self.glimpse.z) if self._is_wide_quadratic else self.sample
+            self.compact if self._is_wide_quadratic and self.sample.d <= MOST_DENSE else self.sample
         )
+
+    @cached_property
+    def compact(self) -> Sample:
+        """The same, for many passes: it may cost more to make than conjugate gradients take."""
+        return _sigma_points(self.sample, self.glimpse.z) if self._is_wide_quadratic else self.whole
 
     @property
     def search(self) -> Sample:
         """Gives nearly the same, at a cost that does not grow with n."""
-        return self.whole if self._degree or self._is_wide_quadratic else self.seen
+        return self.seen if self.whole is self.sample else self.whole
 
     @cached_property
     def squares(self) -> tuple[Sample, int]:
@@ -95,13 +110,19 @@ class Views:
         return moments.points(2 * self._degree), 1
 
 
-def mean_and_scatter(sample: Sample, centre: np.ndarray | float = 0) -> tuple[np.ndarray, ...]:
+def mean_and_scatter(
+    sample: Sample, centre: np.ndarray | float = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """The weighted means of x and of x xᵀ, where x = z − centre."""
     sums = sample.total(partial(_second_moments, centre))
     return sums[0, 1:] / sums[0, 0], sums[1:, 1:] / sums[0, 0]
 
 
 def _second_moments(centre: np.ndarray | float, piece: Piece) -> np.ndarray:
+    return sum_of_blocks(partial(_block_moments, centre), piece, (piece.z.shape[1] + 1) ** 2)
+
+
+def _block_moments(centre: np.ndarray | float, piece: Piece) -> np.ndarray:
     width = piece.z.shape[1] + 1
     sums, buffer = np.zeros((width, width)), np.ones((min(len(piece.z), 1 << 11), width))
     for z, weights, _ in piece.split(len(buffer)):

@@ -122,9 +122,18 @@ class _Job:
             notes += (note,)
         weighting = ("counts" if self.counts else "sampling") if data.sample.is_weighted else None
         result = Fit(
-            *(estimator, estimator.plan.parameterisation.params(estimate.theta), estimate.value),
-            *(estimate.views.n, data.convention, weighting, self.checked, estimate.converged),
-            *(tuple(estimate.active_constraints), notes, estimate, data),
+            estimator=estimator,
+            params=estimator.plan.parameterisation.params(estimate.theta),
+            score=estimate.value,
+            n=estimate.views.n,
+            convention=data.convention,
+            weighting=weighting,
+            checked=self.checked,
+            converged=estimate.converged,
+            active_constraints=tuple(estimate.active_constraints),
+            notes=notes,
+            estimate=estimate,
+            source=data,
         )
         # Rows that were not copied may change or go away before the errors are asked for.
         if not isinstance(data.sample, Points) and estimator.space.dimension <= MOST_DENSE:
@@ -141,7 +150,8 @@ class _Job:
         self, traced: Traced, data: inputs.Data, pilot: Estimate
     ) -> tuple[Estimator, Estimate, str]:
         params = self.first.plan.parameterisation.params(pilot.theta)
-        constants, note = {PILOT: params}, "The pilot is the fit by Hyvärinen's rule."
+        constants: dict[str, Any] = {PILOT: params}
+        note = "The pilot is the fit by Hyvärinen's rule."
         if self.chooses_constants:
             from symscore.adaptive import choose
 

@@ -24,7 +24,7 @@ Values = Mapping[str, Any]
 
 _AUTOMATIC_ROUNDS = (12, 24)
 # Draws for the mass guard: a first look, and a closer one if that is within this much of the limit.
-_DRAWS, _MORE_DRAWS, _CLOSE_CALL = 200, 3000, 0.15
+_DRAWS, _MORE_DRAWS, _CLOSE_CALL = 200, 1500, 0.15
 _UNCHECKED = "--unchecked (unchecked=True) gives the raw minimiser."
 
 
@@ -173,15 +173,19 @@ class Estimator:
 
     def _check_mass(self, estimate: Estimate) -> None:
         module, theta, seed = self.plan.module, estimate.theta, estimate.views.seed
-        data = estimate.views.glimpse.z
-        log_density = partial(self.problem.kernels.log_density, theta)
-        grid = density.by_quadrature(module, theta, data)
+        log_density, is_even = partial(self.problem.kernels.log_density, theta), self.form.is_even
+        grid = density.by_quadrature(module, theta, estimate.views.glimpse.z)
         for count in (_DRAWS, _MORE_DRAWS):
+            views = estimate.views
+            data = views.glimpse if count == _DRAWS else views.seen.at_most(_MORE_DRAWS, seed)
+            z = data.unweighted()
+            z = z[guards.distinct_rows(z, is_even)]
             draws = grid or density.by_sampling(module, theta, self.traced.p, count, seed)
-            share = mass.share_away(log_density, data, draws.unweighted(count), self.form.is_even)
+            share = mass.share_away(
+                log_density, z if len(z) > 1 else data.z, draws.unweighted(count), is_even
+            )
             if share < mass.MOST_AWAY - _CLOSE_CALL:
                 return
-            data = estimate.views.seen.at_most(2000, seed).z
         if share >= mass.MOST_AWAY:
             raise FitError(
                 f"The fitted density puts {share:.0%} of its mass away from all of the data, where "

@@ -15,7 +15,7 @@ _MOST_DIRECTIONS = 3
 
 
 class Fits(Mapping[str, Fit]):
-    """The fits by label. A group with none has its cause in `errors`, and raises it if asked for."""
+    """The fits by label. A group with none has its cause in `errors`, and raises if asked for."""
 
     def __init__(self, outcomes: Mapping[str, Fit | FitError], notes: tuple[str, ...] = ()) -> None:
         self._outcomes, self.notes = dict(outcomes), notes
@@ -82,7 +82,7 @@ def _cells(fit: Fit, level: float) -> dict[tuple[str, str], str]:
             spectrum = np.linalg.eigvalsh(fit.params[x.name])[::-1]
             cells["=" + x.name, f"{x.name} eigenvalues"] = summary.vector_cell(spectrum, False)
         elif x.domain.kind == "Vector" and not x.domain.copies:
-            cells["=" + x.name, f"|{x.name}|"] = number(np.linalg.norm(fit.params[x.name]))
+            cells["=" + x.name, f"|{x.name}|"] = number(float(np.linalg.norm(fit.params[x.name])))
     for label, direction in list(fit.directions(level).items())[:_MOST_DIRECTIONS]:
         angles = summary.angle_cells(fit.convention, direction.vector)
         cells |= {(label, f"{label} {name}"): text for name, text in angles.items()}

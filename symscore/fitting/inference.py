@@ -61,7 +61,7 @@ def entries_of(space: Space, label: str) -> np.ndarray:
     index = tuple(map(int, re.findall(r"\d+", found[2])))
     if len(index) > len(shape) or any(k >= size for k, size in zip(index, shape, strict=False)):
         raise ModelError(f"{label} is out of range: {found[1]} has shape {shape}")
-    return np.arange(span.start, span.stop).reshape(shape)[(*index, ...)]
+    return np.asarray(np.arange(span.start, span.stop).reshape(shape)[index])
 
 
 def wald(fit: Fitted, hypothesis: Mapping[str, Any] | Callable[..., Any]) -> WaldTest:

@@ -84,10 +84,16 @@ def _restore(saved: Mapping[str, Any], model: SourceLike | None, phi: SourceLike
         raise ValueError("its weighting is not known")
 
     fit = Fit(
-        *(estimator, params, float(saved["score"]), saved["n"] + 0),
-        *(Convention(**saved["convention"]), saved["weighting"]),
-        *(bool(saved["checked"]), bool(saved["converged"])),
-        *(tuple(map(str, saved[name])) for name in ("active_constraints", "notes")),
+        estimator=estimator,
+        params=params,
+        score=float(saved["score"]),
+        n=saved["n"] + 0,
+        convention=Convention(**saved["convention"]),
+        weighting=saved["weighting"],
+        checked=bool(saved["checked"]),
+        converged=bool(saved["converged"]),
+        active_constraints=tuple(map(str, saved["active_constraints"])),
+        notes=tuple(map(str, saved["notes"])),
         saved_rule=None if has_rule else dict(rule),
     )
     space = estimator.space
@@ -100,7 +106,8 @@ def _restore(saved: Mapping[str, Any], model: SourceLike | None, phi: SourceLike
         fit.data_moments = _numbers(mean, (d,)), _numbers(scatter, (d, d))
     if "fisher" in saved:
         figures = {x: np.array(y, float).tolist() for x, y in saved["fisher"].items()}
-        fit.fisher = FisherStatistics(**figures | {"N": int(figures["N"])})
+        figures.update(N=int(figures["N"]), mean=tuple(figures["mean"]))
+        fit.fisher = FisherStatistics(**figures)
     return fit
 
 

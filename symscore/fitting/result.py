@@ -18,13 +18,15 @@ from symscore.fitting.estimator import Estimator
 from symscore.language.model import Model
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from symscore.data.fisher import FisherStatistics
     from symscore.fitting.directions import Direction
     from symscore.fitting.resampling import Bootstrap, CrossValidation
     from symscore.fitting.tables import Document
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Fit:
     """An estimate with its uncertainty. What is costly is computed when it is first asked for."""
 
@@ -92,8 +94,7 @@ class Fit:
 
     @cached_property
     def _sandwich(self) -> tuple[Covariance, float]:
-        with np.errstate(all="ignore"):
-            return sandwich(self.with_data("so large a covariance matrix"))
+        return sandwich(self.with_data("so large a covariance matrix"))
 
     @cached_property
     def uncertainty(self) -> Covariance:
@@ -126,7 +127,7 @@ class Fit:
         }
 
     def directions(self, level: float = 0.95) -> dict[str, "Direction"]:
-        """Each fitted direction, such as `mu` or `G[0]`, in the data's convention, with its cone."""
+        """Each direction, such as `mu` or `G[0]`, in the data's convention, with its cone."""
         from symscore.fitting.directions import directions
 
         return directions(self, level)
@@ -134,7 +135,7 @@ class Fit:
     def wald(
         self, hypothesis: Mapping[str, Any] | Callable[[dict[str, Any]], Any]
     ) -> inference.WaldTest:
-        """Test values such as {"kappa": 5, "G[0]": [0, 0, 1]}, or that a function of params is 0."""
+        """Test values, as in {"kappa": 5, "G[0]": [0, 0, 1]}, or that f(params) is 0."""
         return inference.wald(self, hypothesis)
 
     def bootstrap(self, replicates: int = 999, seed: int = 0) -> "Bootstrap":
@@ -177,7 +178,7 @@ class Fit:
     @cached_property
     def data_moments(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The data's weighted means of z and z zᵀ."""
-        return None if self.estimate is None else mean_and_scatter(self.estimate.views.whole)
+        return None if self.estimate is None else mean_and_scatter(self.estimate.views.compact)
 
     @cached_property
     def fisher(self) -> "FisherStatistics | None":
@@ -205,6 +206,19 @@ class Fit:
         from symscore.fitting.saving import write
 
         write(self.to_dict(), path)
+
+    def plot(
+        self, ax: "Axes | None" = None, data: Any = None, view: str | None = None, **choices: Any
+    ) -> "Axes":
+        """Draw the fit's data, or other `data`, with its contours and confidence cones.
+
+        `choices` are the cones' `level`, which `cones` to draw, and a `title`.
+        """
+        from symscore.fitting.pictures import scene_of
+        from symscore.plotting import draw
+
+        directions = None if data is None else inputs.directions_from(data, None, None, {})
+        return draw(scene_of(self, directions, view, **choices), ax, view)
 
     def __repr__(self) -> str:
         from symscore.fitting.tables import printable

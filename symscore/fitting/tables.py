@@ -14,7 +14,7 @@ def printable(text: str) -> str:
 
 
 def number(value: float, digits: int = 6) -> str:
-    is_plain = value == 0 or min(1e-3, 10.0 ** (2 - digits)) <= abs(value) < 1e9
+    is_plain = value == 0 or min(1e-3, 10.0 ** (2 - digits)) <= abs(value) < 1e13
     return f"{value + 0.0:.{digits}f}" if is_plain else f"{value:.{max(1, digits - 3)}e}"
 
 
@@ -29,11 +29,9 @@ class Table:
     def lines(self) -> list[str]:
         rows = [[printable(x) for x in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.ljust if k in self.labels else str.rjust for k in range(len(widths))]
-        return [
-            "  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip()
-            for row in rows
-        ]
+        sides = ["<" if k in self.labels else ">" for k in range(len(widths))]
+        formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+        return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
     def html(self) -> str:
         def line(row: Sequence[str], tag: str) -> str:

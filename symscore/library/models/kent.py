@@ -19,6 +19,7 @@ def start(data, p):
     centre, across = mean[0] * np.copysign(1, mean[0] @ data.mean(axis=0)), mean[1:]
     offsets = data @ across.T
     spreads, axes = np.linalg.eigh(offsets.T @ offsets / len(data))
+    spreads = np.maximum(spreads, 1e-12 * spreads[-1])
     kappa = max(np.mean(data @ centre), 0.01) * np.mean(1 / spreads)
     beta = kappa / 2 * (spreads[-1] - spreads[0]) / (spreads[-1] + spreads[0])
     return {"kappa": kappa, "beta": beta, "G": np.vstack([centre, axes.T[[-1, 0]] @ across])}

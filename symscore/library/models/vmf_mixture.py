@@ -8,6 +8,8 @@ import sympy as sp
 from symscore import Many, ModelError, Positive, Simplex, UnitVector, log_bessel_i
 
 MOST_COMPONENTS = 10
+# Rows that are handled at once, so that they stay in the processor's cache.
+BLOCK = 1 << 14
 
 
 def log_density(
@@ -27,20 +29,15 @@ def log_constant(kappa, p):
 
 def refine(data, kappa, mu, p, weights):
     """The proportions by maximum likelihood: the score barely sees them between far clusters."""
-    heights = (kappa[:, None] * mu) @ data.T
-    heights += np.array([_numeric_constant(float(x), p) for x in kappa])[:, None]
-    heights -= heights.max(axis=0)
-    # A row that one component alone can explain just counts for that one.
-    is_possible = heights > -40
-    is_shared = is_possible.sum(axis=0, dtype=np.int8) > 1
-    is_sure = is_possible & ~is_shared
-    if weights is None:
-        sure, shared = np.array([np.count_nonzero(x) for x in is_sure]), np.ones(is_shared.sum())
-    else:
-        sure, shared = is_sure @ weights, weights[is_shared]
-    densities = np.exp(heights.compress(is_shared, axis=1))
-    total = sure.sum() + shared.sum()
-    return {"w": _proportions(densities, shared / total, sure / total)}
+    slopes, levels = kappa[:, None] * mu, [[_numeric_constant(float(x), p)] for x in kappa]
+    densities = np.empty((len(kappa), len(data)))
+    for first in range(0, len(data), BLOCK):
+        heights = slopes @ data[first : first + BLOCK].T
+        heights += levels
+        heights -= heights.max(axis=0)
+        np.exp(np.maximum(heights, -60, out=heights), out=densities[:, first : first + BLOCK])
+    shares = np.full(len(data), 1 / len(data)) if weights is None else weights / weights.sum()
+    return {"w": _proportions(densities, shares)}
 
 
 @lru_cache(maxsize=256)
@@ -48,17 +45,23 @@ def _numeric_constant(kappa, p):
     return float(log_constant(sp.Float(kappa), p))
 
 
-def _proportions(densities, shared, sure):
-    """Maximise Σ shared·log(w @ densities) + Σ sure·log w − Σ w, by Newton steps and EM steps."""
-    w = np.full(len(sure), 1 / len(sure))
+def _proportions(densities, shares):
+    """Maximise Σ shares·log(w @ densities) − Σ w: by Newton steps, or EM where those go astray."""
+    w, every = np.full(len(densities), 1 / len(densities)), 1 + len(shares) // BLOCK
+    if every > 1 and shares[::every].any():
+        w = _proportions(densities[:, ::every], shares[::every] / shares[::every].sum()).clip(1e-6)
     for step in range(200):
-        scaled = densities / (w @ densities)
-        slope = scaled @ shared + sure / w - 1
-        if abs(w * slope).max() < 1e-13:
+        mixed = w @ densities
+        expected = w * (densities @ (shares / mixed))
+        if abs(expected - w).max() < 1e-12:
             break
-        curvature = (scaled * shared) @ scaled.T + np.diag(sure / w**2)
-        newton = w + np.linalg.lstsq(curvature * w * w[:, None], w * slope)[0] * w
-        w = newton if step and (newton > w / 10).all() else np.maximum(w * (slope + 1), 1e-15)
+        # Newton's matrix is diag(expected), less what rows that components share take from it.
+        chances = w[:, None] * densities[:, ::every] / mixed[::every]
+        shared = (chances * shares[::every]) @ chances.T / (shares[::every].sum() or 1)
+        curvature = shared + np.diag(expected * (1 + 1e-9) - shared.sum(axis=1))
+        is_sound = step and curvature.diagonal().min() > 0
+        newton = w * (1 + np.linalg.solve(curvature, expected - w)) if is_sound else 0 * w
+        w = newton if (newton > w / 10).all() else np.maximum(expected, 1e-15)
         w /= w.sum()
     return w
 
