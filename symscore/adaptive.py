@@ -1,19 +1,22 @@
 """The constants of `phi="adaptive"`: Φ = −f₀(z)^c |u|², with f₀ a pilot fit by Hyvärinen's rule.
 
 c is the one with the least variance if the pilot is the truth. A negative c gives most weight to
-the rows that the pilot finds least likely, so it is kept only if the data bear the pilot out.
+the rows that the pilot finds least likely, so it shrinks to 0 as evidence of outliers grows.
 """
 
+import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import chdtrc
+from scipy.special import chdtrc, logsumexp
 
 from symscore.compiler import module_for
-from symscore.efficiency import Truth, fitted_form
+from symscore.efficiency import Truth
 from symscore.estimation.objective import Kernels, Objective
 from symscore.estimation.problem import Estimate
+from symscore.estimation.samples import Piece
 from symscore.language.model import Model
 
 NAME = "adaptive"
@@ -23,8 +26,13 @@ _RANGE = (-0.5, 0.25)
 _POINTS = 10_000
 # A smaller gain in variance, as a share of the likelihood's, is not worth the exposure to outliers.
 _LEAST_GAIN = 0.005
-# How often sound data are taken for contaminated.
-_FALSE_ALARMS = 0.01
+# Evidence of outliers, in standard deviations, at which c starts to shrink and at which it is 0.
+# Less lets outliers do less harm, and costs more on sound data; benchmarks/adaptive.py shows both.
+_DOUBT, _PROOF = 1.8, 3.0
+# Rows so unlikely that a sound sample holds this many of them are all equally suspect.
+_RAREST = 0.02
+_TILTS = np.geomspace(1e-5, 1, 40)
+_FALSE_ALARMS = 1e-4
 
 
 class Choice(NamedTuple):
@@ -43,12 +51,16 @@ class Choice(NamedTuple):
 class Family:
     """The adaptive rules about one pilot.
 
-    `model` is traced with the adaptive Φ, `pilot` holds its parameters, and `truth` their density.
+    `model` has the adaptive Φ and the parameters in which it is fitted. `pilot` holds those that a
+    user sees, and `truth` their density.
     """
 
     def __init__(self, model: Model, pilot: dict[str, Any], truth: Truth) -> None:
-        self._module = module_for(fitted_form(model, truth.chart.space.parameters))
-        self._pilot, self._truth = [np.ravel(pilot[x.name]) for x in model.parameters], truth
+        self._module = module_for(model)
+        self._pilot, self._truth = (
+            [np.ravel(pilot[x.name.partition(".")[2]]) for x in model.pilot],
+            truth,
+        )
         self.level = float(truth.points.weights @ truth.heights)
 
     def kernels(self, c: float) -> Kernels:
@@ -72,39 +84,76 @@ class Family:
 
 
 def choose(model: Model, pilot: Estimate, params: dict[str, Any]) -> Choice:
-    """`model` is traced with the adaptive Φ, and `params` are the `pilot` estimate's, by name."""
+    """`model` is as for `Family`, and `params` are the `pilot` estimate's, by name."""
     chart = pilot.minimum.chart.space.at(pilot.theta)
     if not chart.space.dimension:
         return Choice(0.0, 0.0, params, "c = 0, as the score has nothing to estimate")
     module, seed = pilot.problem.kernels.module, pilot.views.seed
     truth = Truth(model, module, chart, _POINTS, seed, finest=False)
     family = Family(model, params, truth)
-    c = family.best()
-    if c == 0:
-        note = "c = 0, as no other improves on Hyvärinen's rule under the pilot"
-    elif not _is_borne_out(truth, family.kernels(c), pilot):
-        c, note = (
-            0.0,
-            "c = 0, as the data's tails do not match the pilot's: outliers, or a poor model",
+    best = family.best()
+    if best == 0:
+        note = "c = 0, as no other does notably better under the pilot"
+        return Choice(0.0, family.level, params, note)
+    share = float(np.interp(_evidence_of_outliers(truth, pilot), (_DOUBT, _PROOF), (1, 0)))
+    if share and _moves_too_far(truth, family.kernels(share * best), pilot):
+        share = 0.0
+    note = f"c = {best:.3f}, which has the least variance under the pilot"
+    if share < 1:
+        note = (
+            f"c = {share * best + 0:.3f} in place of {best:.3f}, as the data have more unlikely "
+            "rows than the pilot expects"
         )
-    else:
-        note = f"c = {c:.3f}, which has the least variance under the pilot"
-    return Choice(c, family.level, params, note)
+    return Choice(share * best + 0.0, family.level, params, note)
 
 
-def _is_borne_out(truth: Truth, kernels: Kernels, pilot: Estimate) -> bool:
-    """Hausman's test: the step from the pilot to the new estimate is no longer than chance allows."""
-    views, chart = pilot.views, truth.chart
+def _effective_rows(pilot: Estimate) -> float:
+    _, total, squares = pilot.views.sample.weight_sums
+    return total if pilot.views.counts else total**2 / squares
+
+
+def _evidence_of_outliers(truth: Truth, pilot: Estimate) -> float:
+    """The score test for a share of uniform rows, which asks whether the mean of 1/f₀ is too large.
+
+    That mean is very skewed, so it is put on the normal scale by Chernoff's bound.
+    """
+    n, weights = _effective_rows(pilot), truth.points.weights
+    if truth.points.degree is None:
+        n = 1 / (1 / n + 1 / len(weights))
+    floor = float(np.quantile(truth.heights, _RAREST / n, weights=weights, method="inverted_cdf"))
+    rarity = _rarity(truth.heights, floor)
+    # The part that the slopes explain is taken up by the estimate, and is no evidence.
+    mean, explained = weights @ rarity, truth.product(truth.slopes, rarity)
+    residuals = rarity - mean - truth.slopes @ explained
+    sample = pilot.views.sample
+    observed = sample.total(partial(_rarity_sum, pilot.problem.kernels, pilot.theta, floor))
+    excess = observed / sample.weight_sums[1] - mean - truth.mean_slope(sample) @ explained
+    if excess <= 0:
+        return 0.0
+    tilts = _TILTS / math.sqrt(weights @ residuals**2)
+    rates = tilts * excess - logsumexp(np.outer(tilts, residuals) + np.log(weights), axis=1)
+    return math.sqrt(2 * n * max(0, rates.max()))
+
+
+def _rarity(heights: np.ndarray, floor: float) -> np.ndarray:
+    return np.exp(np.minimum(floor - heights, 0))
+
+
+def _rarity_sum(kernels: Kernels, theta: np.ndarray, floor: float, piece: Piece) -> np.ndarray:
+    rarity = _rarity(kernels.log_density(theta, piece.z), floor)
+    return rarity.sum() if piece.weights is None else piece.weights @ rarity
+
+
+def _moves_too_far(truth: Truth, kernels: Kernels, pilot: Estimate) -> bool:
+    """Hausman's test of the step from the pilot, which catches one row with a vast weight."""
     steps, residuals = [], []
-    for objective in (Objective(kernels, views.sample), pilot.objective):
+    for objective in (Objective(kernels, pilot.views.sample), pilot.objective):
         residual, gain = truth.influence(objective.kernels)
         with np.errstate(all="ignore"):
-            steps.append(chart.pull(objective.value_and_gradient(chart.theta)[1]) @ gain)
+            steps.append(truth.chart.pull(objective.value_and_gradient(pilot.theta)[1]) @ gain)
         residuals.append(residual)
     step, change = steps[0] - steps[1], residuals[0] - residuals[1]
     if not abs(step).max() < 1e100:
-        return False
-    _, total, squares = views.sample.weight_sums
-    n = total if views.counts else total**2 / squares
-    statistic = n * step @ np.linalg.pinv(truth.product(change, change), hermitian=True) @ step
-    return bool(chdtrc(len(step), statistic) >= _FALSE_ALARMS)
+        return True
+    precision = np.linalg.pinv(truth.product(change, change), hermitian=True)
+    return bool(chdtrc(len(step), _effective_rows(pilot) * step @ precision @ step) < _FALSE_ALARMS)

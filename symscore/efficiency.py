@@ -6,19 +6,18 @@ the likelihood's plus a residual's, and Monte Carlo error falls on that small ex
 """
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import ModuleType
 
 import numpy as np
 import sympy as sp
 
 from symscore.compiler import module_for
-from symscore.derivation.natural import natural_form
-from symscore.domains import Parameter
 from symscore.errors import FitError
 from symscore.estimation.charts import Chart
 from symscore.estimation.guards import listed
 from symscore.estimation.objective import Kernels
+from symscore.estimation.samples import Piece, Sample
 from symscore.language.model import Model
 from symscore.sampling.drawing import Seed
 from symscore.sampling.population import population
@@ -26,6 +25,7 @@ from symscore.sampling.population import population
 MOST_DIMENSIONS = 2000
 
 _MOST_VALUES = 1 << 23
+_VALUES_AT_ONCE = 1 << 17
 _LEAST_POINTS_PER_DIMENSION = 12
 _UNINFORMATIVE = 1e-11
 
@@ -57,9 +57,12 @@ class Truth:
         params = space.unpack(chart.theta)
         self.points = population(module, params, space.p, size, seed, finest)
         self.heights = module.log_density(self.points.z, **params)
-        slopes = self._centred(_slope_kernels(fitted_form(model, space.parameters)))
+        self._likelihood = _slope_kernels(model)
+        gradients = self._likelihood.row_gradients(chart, self.points.z)
+        self._mean_slope = self.points.weights @ gradients
+        slopes = gradients - self._mean_slope
         self._whitening = self._inverse_root(self.product(slopes, slopes))
-        self._slopes = slopes @ self._whitening
+        self.slopes = slopes @ self._whitening
         self.axes = chart.vector(self._whitening.T)
 
     def product(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -69,18 +72,20 @@ class Truth:
     def influence(self, kernels: Kernels) -> tuple[np.ndarray, np.ndarray]:
         """What each point adds to the estimate's error, beyond what it adds to the likelihood's;
         and the matrix that takes a gradient of the score, in the chart, to its whole influence."""
-        gradients = self._centred(kernels)
-        gain = np.linalg.inv(self.product(self._slopes, gradients))
-        return gradients @ gain - self._slopes, gain
+        gradients = kernels.row_gradients(self.chart, self.points.z)
+        gradients -= self.points.weights @ gradients
+        gain = np.linalg.inv(self.product(self.slopes, gradients))
+        return gradients @ gain - self.slopes, gain
 
     def excess(self, kernels: Kernels) -> np.ndarray:
         """The rule's covariance for one row, less that of maximum likelihood."""
         residuals = self.influence(kernels)[0]
         return self.product(residuals, residuals)
 
-    def _centred(self, kernels: Kernels) -> np.ndarray:
-        gradients = kernels.row_gradients(self.chart, self.points.z)
-        return gradients - self.points.weights @ gradients
+    def mean_slope(self, sample: Sample) -> np.ndarray:
+        """The mean gradient of the normalised log f over some data."""
+        sums = sample.total(partial(_gradient_sums, self._likelihood, self.chart))
+        return (sums[1:] / sums[0] - self._mean_slope) @ self._whitening
 
     def _inverse_root(self, information: np.ndarray) -> np.ndarray:
         sizes = np.sqrt(information.diagonal())
@@ -96,15 +101,24 @@ class Truth:
         return vectors / np.sqrt(values) / sizes[:, None]
 
 
-@lru_cache(maxsize=32)
-def fitted_form(model: Model, parameters: tuple[Parameter, ...]) -> Model:
-    """The model in these parameters, its own or its natural ones, with Φ's constants left open."""
-    form = model if model.parameters == parameters else natural_form(model)[0]
-    return replace(form, constant_values={})
+def _gradient_sums(kernels: Kernels, chart: Chart, piece: Piece) -> np.ndarray:
+    """The sum of the weights, and then of the weighted gradients."""
+    total = np.zeros(chart.space.dimension)
+    for z, weights, _ in piece.split(1 + _VALUES_AT_ONCE // chart.space.size):
+        gradients = kernels.row_gradients(chart, z)
+        total += (np.ones(len(z)) if weights is None else weights) @ gradients
+    return np.append(piece.total_weight(), total)
 
 
 @lru_cache(maxsize=32)
 def _slope_kernels(model: Model) -> Kernels:
     """With f uniform and Φ free of u, the score is Φ itself: here, the model's log density."""
-    slopes = replace(model, log_density=sp.S.Zero, phi=model.log_density, constants=(), pilot=())
+    slopes = replace(
+        model,
+        log_density=sp.S.Zero,
+        phi=model.log_density,
+        constants=(),
+        pilot=(),
+        constant_values={},
+    )
     return Kernels(module_for(slopes), np.empty(0))

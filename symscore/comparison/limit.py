@@ -43,8 +43,7 @@ class Limits:
         for _, length, direction in self._mapping.pairs:
             if not scenario.params[length]:
                 raise FitError(f"These values do not identify {direction}, as {length} is 0.")
-        model = scenario.traced.model
-        self._truth = Truth(model, plan.module, chart, _POINTS, rng, finest=True)
+        self._truth = Truth(plan.model, plan.module, chart, _POINTS, rng, finest=True)
         self._own_axes = self._mapping.push(chart.theta, self._truth.axes)
         self._bound = self._in_own_parameters(np.eye(len(self._own_axes)))
 

@@ -42,7 +42,7 @@ class Candidate:
         if not self._is_adaptive:
             constants = {PILOT: params} if self.traced.model.pilot else {}
             return Estimator(self.traced, fixed, constants).problem.kernels, None
-        family = adaptive.Family(self.traced.model, params, truth)
+        family = adaptive.Family(self.traced.plan(fixed).model, params, truth)
         is_given = self.label.startswith(f"{adaptive.NAME}:")
         c = self.traced.model.constant_values["c"] if is_given else family.best()
         return family.kernels(c), c

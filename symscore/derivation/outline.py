@@ -23,6 +23,7 @@ from symscore.language.symbols import symbols_of
 
 _LINEAR = (atoms.Total, atoms.Entry, atoms.Held, atoms.Column, atoms.Diagonal)
 _LARGEST_SPELLED_OUT_P = 3
+_LARGEST_LOGARITHM = 200
 
 
 def outline(model: Model, params: Mapping[str, Any], p: int) -> Any:
@@ -52,7 +53,9 @@ class _Reader:
 
     def _read(self, expr: sp.Basic) -> Any:
         if _degree(expr) == 0 and isinstance(expr, sp.Expr):
-            return float(self._at_origin(expr))
+            logarithm = self._logarithm(expr)
+            is_extreme = _LARGEST_LOGARITHM < abs(logarithm) < math.inf
+            return ("exp", logarithm) if is_extreme else float(self._at_origin(expr))
         if _degree(expr) <= 2:
             return self._quadratic(expr)
         if isinstance(expr, atoms.Total) and self._p <= _LARGEST_SPELLED_OUT_P:
@@ -65,6 +68,17 @@ class _Reader:
             simple = [x for x in parts if _degree(x) <= (2 if expr.is_Add else 0)]
             parts = [expr.func(*simple)] * bool(simple) + [x for x in parts if x not in simple]
         return (type(expr).__name__, *map(self.read, parts))
+
+    def _logarithm(self, constant: sp.Expr) -> float:
+        """Factor by factor, as a mixture's normalising constants are beyond the range of floats."""
+        if constant.is_Mul:
+            return sum(map(self._logarithm, constant.args))
+        if constant.is_Pow:
+            return float(self._at_origin(constant.exp)) * self._logarithm(constant.base)
+        if isinstance(constant, sp.exp):
+            return float(self._at_origin(constant.args[0]))
+        value = float(self._at_origin(constant))
+        return math.log(value) if value > 0 else math.nan
 
     def _quadratic(self, expr: sp.Expr) -> Any:
         d, slope = self._p + 1, gradient(expr, Z)

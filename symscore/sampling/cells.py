@@ -12,7 +12,7 @@ from scipy.special import logsumexp, softmax, xlogy
 from symscore.sampling.forms import Quadratic, leaves, span
 from symscore.sampling.gaussian import embed, log_area
 from symscore.sampling.intervals import CapBounds, NoBound
-from symscore.sampling.target import SamplingError, Target
+from symscore.sampling.target import TOO_STEEP, SamplingError, Target
 
 _MOST_ANGLES = 3
 _MOST_CELLS = 400_000
@@ -92,7 +92,7 @@ class CellEnvelope:
         z = embed(_cartesian(angles), self._basis, rng)
         shortfall = self._ceilings[cells] - self._target(z) - self._log_element(np.sin(angles))
         if (shortfall < 0).any():
-            raise SamplingError("the log density is too steep to be computed in double precision")
+            raise SamplingError(TOO_STEEP)
         return z[shortfall < rng.standard_exponential(count)]
 
 

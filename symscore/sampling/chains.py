@@ -18,7 +18,7 @@ _CHAINS = 1024
 _WARM_UP = 24
 _LAGS = (2, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 _MOST_WATCHED_AXES = 8
-_MOST_SHRINKS = 200
+_MOST_SHRINKS = 100
 _MOST_ENTRIES = 1 << 16
 # In standard errors: chance alone passes this about once in 150,000 statistics.
 _TOLERANCE = 4.5

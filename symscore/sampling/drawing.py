@@ -48,9 +48,16 @@ def draw(module: ModuleType, params: Mapping[str, Any], p: int, n: int, seed: Se
     if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
         raise SymscoreError(f"the number of draws must be a positive integer, not {n!r}")
     rng, target = generator(seed), Target(module, params, p)
+    try:
+        return _draw(target, n, rng)
+    except MemoryError:
+        raise SymscoreError(f"{n} draws on S^{p} do not fit in memory; draw fewer") from None
+
+
+def _draw(target: Target, n: int, rng: np.random.Generator) -> Draws:
     outline = target.outline()
     if outline is not None and forms.is_finite(outline):
-        draws = _directly(outline, p, n, rng) or _by_rejection(target, outline, n, rng)
+        draws = _directly(outline, target.p, n, rng) or _by_rejection(target, outline, n, rng)
         if draws:
             return draws
     from symscore.sampling.chains import run_chains

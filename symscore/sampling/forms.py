@@ -27,6 +27,11 @@ class Quadratic:
         matrix = np.sum(matrices, axis=0) if matrices else None
         return Quadratic(self.constant + other.constant, self.linear + other.linear, matrix)
 
+    @property
+    def size(self) -> float:
+        """The largest coefficient of z."""
+        return max(abs(x).max() for x in (self.linear, self.matrix) if x is not None)
+
     @cached_property
     def spectrum(self) -> tuple[float, np.ndarray, np.ndarray]:
         """The commonest eigenvalue, how far the others are above it, and their eigenvectors."""
@@ -49,7 +54,7 @@ class Quadratic:
 def span(quadratics: Iterable[Quadratic]) -> np.ndarray:
     """Orthonormal rows such that the quadratics depend on z through those projections alone."""
     rows = np.concatenate([x for y in quadratics for x in (y.spectrum[2], y.linear[None])])
-    lengths = np.linalg.norm(rows, axis=1)
+    lengths = abs(rows).max(axis=1)
     if not lengths.any():
         return np.eye(1, rows.shape[1])
     return orth((rows[lengths > 0] / lengths[lengths > 0, None]).T, rcond=_ROUNDING).T

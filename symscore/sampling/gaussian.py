@@ -14,13 +14,18 @@ from scipy.optimize import brentq
 from scipy.special import gammaln, logsumexp, softmax
 
 from symscore.sampling.forms import Quadratic, span
-from symscore.sampling.target import perpendicular
+from symscore.sampling.target import TOO_STEEP, SamplingError, perpendicular
+
+# Beyond this, rounding z changes log f by a few thousandths.
+_LARGEST_COEFFICIENT = 1e13
 
 
 class GaussianEnvelope:
     """`log_mass` is the log of the integral of a function that is nowhere below exp(quadratic)."""
 
     def __init__(self, quadratic: Quadratic) -> None:
+        if quadratic.size > _LARGEST_COEFFICIENT:
+            raise SamplingError(TOO_STEEP)
         basis = span([quadratic])
         reduced, (rank, d) = quadratic.within(basis), basis.shape
         matrix = np.zeros((rank, rank)) if reduced.matrix is None else reduced.matrix

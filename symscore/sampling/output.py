@@ -8,6 +8,7 @@ import numpy as np
 from symscore.data.angles import to_angles
 from symscore.data.convention import Convention
 from symscore.data.kinds import kind_named
+from symscore.errors import SymscoreError
 
 
 def write(z: np.ndarray, coords: str, path: Path) -> None:
@@ -35,7 +36,10 @@ def write_csv(names: list[str], values: np.ndarray, stream: BinaryIO) -> None:
 
 def columns(z: np.ndarray, coords: str) -> tuple[list[str], np.ndarray]:
     """Names and values. Angles are in degrees, and their names say so."""
+    kind, p = kind_named(coords), z.shape[1] - 1
+    if kind.width and p != (own := len(kind.angles) or kind.width - 1):
+        raise SymscoreError(f"--coords {coords} is for S^{own}, but the draws lie on S^{p}")
     names = list(Convention(coords).describe(z[0]))
-    if kind_named(coords).angles:
+    if kind.angles:
         names = [f"{name} (deg)" for name in names]
     return names, z if coords == "xyz" else to_angles(coords, z)

@@ -8,6 +8,8 @@ import numpy as np
 
 from symscore.errors import SymscoreError
 
+TOO_STEEP = "the density is too concentrated to be drawn from in double precision"
+
 
 class SamplingError(SymscoreError):
     """There is no trustworthy sample."""
