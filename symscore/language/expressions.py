@@ -62,6 +62,12 @@ def _normalise_part(part: sp.Basic) -> sp.Basic:
     match part:
         case sp.Float():
             return _exact(part)
+        case sp.Mul(args=(sp.Float() as number, *factors)) if not 1e-200 < abs(number) < 1e200:
+            # SymPy takes exp(-1000.0) out of exp(1000.0 * (t - 1)), and no float can hold it.
+            for factor in (x for x in factors if isinstance(x, sp.exp)):
+                shift = sp.floor(sp.log(abs(number)))
+                rest = sp.Mul(*(x for x in factors if x != factor))
+                return (number / sp.exp(shift).evalf()) * rest * sp.exp(factor.exp + shift)
         case Constant():
             return Constant(_exact_values(part.values))
         case AppliedUndef():
@@ -85,7 +91,7 @@ def _exact_values(values: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
 def _exact(number: sp.Float) -> sp.Number:
     """0.1 and 1/3 mean those fractions, though Python has rounded them."""
     value = float(number)
-    if not math.isfinite(value):
+    if not math.isfinite(value) or (value == 0 and not number.is_zero):
         return number
     fraction = Fraction(value).limit_denominator(10**4)
     if abs(fraction - Fraction(value)) <= 2 * math.ulp(value) and abs(value) < 2**53:
