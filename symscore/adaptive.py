@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import chdtrc, logsumexp
+from scipy.special import chdtrc, logsumexp, ndtri
 
 from symscore.compiler import module_for
 from symscore.efficiency import Truth
@@ -21,7 +21,7 @@ from symscore.language.model import Model
 
 NAME = "adaptive"
 
-# At c = −1/2 the squared weight cancels the density, so even the faintest tail adds to the variance.
+# At c = −1/2 the squared weight cancels the density, so the faintest tail adds to the variance.
 _RANGE = (-0.5, 0.25)
 _POINTS = 10_000
 # A smaller gain in variance, as a share of the likelihood's, is not worth the exposure to outliers.
@@ -32,7 +32,6 @@ _DOUBT, _PROOF = 1.8, 3.0
 # Rows so unlikely that a sound sample holds this many of them are all equally suspect.
 _RAREST = 0.02
 _TILTS = np.geomspace(1e-5, 1, 40)
-_FALSE_ALARMS = 1e-4
 
 
 class Choice(NamedTuple):
@@ -95,9 +94,10 @@ def choose(model: Model, pilot: Estimate, params: dict[str, Any]) -> Choice:
     if best == 0:
         note = "c = 0, as no other does notably better under the pilot"
         return Choice(0.0, family.level, params, note)
-    share = float(np.interp(_evidence_of_outliers(truth, pilot), (_DOUBT, _PROOF), (1, 0)))
-    if share and _moves_too_far(truth, family.kernels(share * best), pilot):
-        share = 0.0
+    evidence = max(
+        _evidence_in_tails(truth, pilot), _evidence_in_step(truth, family.kernels(best), pilot)
+    )
+    share = float(np.interp(evidence, (_DOUBT, _PROOF), (1, 0)))
     note = f"c = {best:.3f}, which has the least variance under the pilot"
     if share < 1:
         note = (
@@ -112,7 +112,7 @@ def _effective_rows(pilot: Estimate) -> float:
     return total if pilot.views.counts else total**2 / squares
 
 
-def _evidence_of_outliers(truth: Truth, pilot: Estimate) -> float:
+def _evidence_in_tails(truth: Truth, pilot: Estimate) -> float:
     """The score test for a share of uniform rows, which asks whether the mean of 1/f₀ is too large.
 
     That mean is very skewed, so it is put on the normal scale by Chernoff's bound.
@@ -144,8 +144,8 @@ def _rarity_sum(kernels: Kernels, theta: np.ndarray, floor: float, piece: Piece)
     return rarity.sum() if piece.weights is None else piece.weights @ rarity
 
 
-def _moves_too_far(truth: Truth, kernels: Kernels, pilot: Estimate) -> bool:
-    """Hausman's test of the step from the pilot, which catches one row with a vast weight."""
+def _evidence_in_step(truth: Truth, kernels: Kernels, pilot: Estimate) -> float:
+    """Hausman's test of the step from the pilot, which sees a clump, or one very heavy row."""
     steps, residuals = [], []
     for objective in (Objective(kernels, pilot.views.sample), pilot.objective):
         residual, gain = truth.influence(objective.kernels)
@@ -154,6 +154,6 @@ def _moves_too_far(truth: Truth, kernels: Kernels, pilot: Estimate) -> bool:
         residuals.append(residual)
     step, change = steps[0] - steps[1], residuals[0] - residuals[1]
     if not abs(step).max() < 1e100:
-        return True
+        return math.inf
     precision = np.linalg.pinv(truth.product(change, change), hermitian=True)
-    return bool(chdtrc(len(step), _effective_rows(pilot) * step @ precision @ step) < _FALSE_ALARMS)
+    return float(-ndtri(chdtrc(len(step), _effective_rows(pilot) * step @ precision @ step)))

@@ -81,8 +81,8 @@ def compare(
     space = model.traced.plan(held).parameterisation.own
     rows = [
         _row(candidate.label, value, case, space, limit, tally, n)
-        for value, case, *results in zip(values, cases, limits, tallies, strict=True)
-        for candidate, limit, tally in zip(candidates, *results, strict=True)
+        for value, case, own_limits, own_tallies in zip(values, cases, limits, tallies, strict=True)
+        for candidate, limit, tally in zip(candidates, own_limits, own_tallies, strict=True)
     ]
     return Comparison(model.traced.model.name, model.p, n, runs, level, varied, rows)
 

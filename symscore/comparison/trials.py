@@ -49,7 +49,7 @@ class Tally:
             self._sums[name] = [x + y for x, y in zip(self._sums[name], terms, strict=True)]
 
     def _against_cones(self, fit: Fit, parameter: Parameter, order: Any) -> tuple[Any, Any]:
-        """The directions, with each axis turned towards the truth, and whether its cone holds it."""
+        """The directions, with axes turned towards the truth, and whether their cones hold it."""
         name, found = parameter.name, fit.directions(self._level)
         shape = parameter.domain.leading_shape
         labelled = [found[name + "".join(f"[{k}]" for k in index)] for index in np.ndindex(shape)]
