@@ -21,8 +21,8 @@ from symscore.language.model import Model
 
 NAME = "adaptive"
 
-# At c = −1/2 the squared weight cancels the density, so the faintest tail adds to the variance.
-_RANGE = (-0.5, 0.25)
+# Light tails are best served by a c above −1/2, and heavy ones by a lower one.
+_RANGE = (-1.25, 0.25)
 _POINTS = 10_000
 # A smaller gain in variance, as a share of the likelihood's, is not worth the exposure to outliers.
 _LEAST_GAIN = 0.005
@@ -78,7 +78,10 @@ class Family:
         # In high dimension log f varies widely, and a power of f with it.
         spread = np.sqrt(self._truth.points.weights @ (self._truth.heights - self.level) ** 2)
         low, high = np.array(_RANGE) / max(1, spread / 2)
-        found = minimize_scalar(self.loss, bounds=(low, high), options={"xatol": -low / 100})
+        search = partial(minimize_scalar, self.loss, options={"xatol": -low / 250})
+        found = search(bounds=(low, high))
+        if found.x < 0.98 * low:
+            found = search(bounds=(2 * low, 0.98 * low))
         return float(found.x) if plain - found.fun >= _LEAST_GAIN else 0.0
 
 

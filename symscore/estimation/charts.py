@@ -35,6 +35,10 @@ class _Flat:
         """The adjoint of `vector`."""
         return self.scale * gradient
 
+    def locate(self, vector: np.ndarray) -> np.ndarray:
+        """The inverse of `vector`."""
+        return self.pull(vector) / self.scale**2
+
     def move(self, coordinates: np.ndarray) -> np.ndarray:
         return self.x + self.vector(coordinates)
 
@@ -70,6 +74,9 @@ class _Simplex(_Flat):
 
     def pull(self, gradient: np.ndarray) -> np.ndarray:
         return self.x * (gradient - (gradient @ self.x)[..., None]) @ _contrasts(len(self.x)).T
+
+    def locate(self, vector: np.ndarray) -> np.ndarray:
+        return vector / self.x @ _contrasts(len(self.x)).T
 
     def move(self, coordinates: np.ndarray) -> np.ndarray:
         logs = coordinates @ _contrasts(len(self.x))
@@ -110,6 +117,11 @@ class _Frame(_Flat):
         turns = rows @ self.rows.T
         outside = _reflect(rows, self.mirrors)[..., k:].reshape(*leading, k * (d - k))
         return np.concatenate([turns[..., first, second] - turns[..., second, first], outside], -1)
+
+    def locate(self, vector: np.ndarray) -> np.ndarray:
+        coordinates = self.pull(vector)
+        coordinates[..., : len(_pairs(self.k)[0])] /= 2
+        return coordinates
 
     def move(self, coordinates: np.ndarray) -> np.ndarray:
         return _orthonormal(self.rows + self.vector(coordinates).reshape(self.k, -1)).ravel()
@@ -152,6 +164,11 @@ class _Definite(_Symmetric):
 
     def _stretch(self, matrix: np.ndarray) -> np.ndarray:
         return self._root @ matrix @ self._root
+
+    def locate(self, vector: np.ndarray) -> np.ndarray:
+        inverse = np.linalg.pinv(self.x.reshape(self.d, self.d), hermitian=True)
+        matrix = vector.reshape(*vector.shape[:-1], self.d, self.d)
+        return self.pull((inverse @ matrix @ inverse).reshape(vector.shape))
 
     def move(self, coordinates: np.ndarray) -> np.ndarray:
         moved = self._stretch(_of_eigenvalues(self._matrix(coordinates), np.exp))
@@ -276,9 +293,9 @@ class Chart:
         return self.vector(np.eye(self.space.dimension))
 
     def coordinates_of(self, vector: np.ndarray) -> np.ndarray:
-        """Those of the nearest tangent vector, along the last axis."""
-        lengths = np.linalg.norm(self.basis, axis=1)
-        return vector @ np.linalg.pinv(self.basis / lengths[:, None]) / lengths
+        """The inverse of `vector`."""
+        parts = (part.locate(vector[..., entries]) for part, entries, _ in self._parts)
+        return np.concatenate([vector[..., :0], *parts], axis=-1)
 
 
 def _copies(domain: Domain) -> int:

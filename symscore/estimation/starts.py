@@ -17,7 +17,8 @@ _PLANS = [(0, 1, 0), (0, 1, 1), (1, 1, 0), (2, -1, 0), (1, -1, 0), (2, 1, 0), (0
 def automatic_starts(space: Space, z: np.ndarray, seed: int) -> Iterator[dict[str, Any]]:
     """An endless run of values for every parameter."""
     random, mean = np.random.default_rng(seed), z.mean(axis=0)
-    axes = np.linalg.eigh(z.T @ z)[1].T[::-1]
+    is_wide = len(z) < z.shape[1]
+    axes = np.linalg.svd(z if is_wide else z.T @ z, full_matrices=False)[2]
     resultant = float(np.linalg.norm(mean))
     leads = [mean / resultant if resultant > 1e-8 else axes[0], axes[0], axes[-1]]
     tightness = space.p / max(2 * (1 - resultant), 1e-12)
@@ -28,7 +29,7 @@ def automatic_starts(space: Space, z: np.ndarray, seed: int) -> Iterator[dict[st
             draws = _Draws(z, random, tightness if is_tight else 1.0, sign, leads[lead], axes)
         else:
             size = math.exp(random.uniform(-1, math.log(max(30, tightness))))
-            draws = _Draws(z, random, size, 0, None, random.standard_normal(axes.shape))
+            draws = _Draws(z, random, size, 0, None, axes[:0])
         yield {x.name: draws.value(x.domain) for x in space.parameters}
 
 
@@ -71,11 +72,10 @@ class _Draws:
             case "Vector":
                 return (sign if self._sign else 1) * size / 2 * self._direction()
             case "Frame":
-                first = self._direction()
-                rest = np.delete(self._axes, abs(self._axes @ first).argmax(), axis=0)
-                frame, triangle = np.linalg.qr(
-                    np.vstack([first, rest])[: domain.leading_shape[-1]].T
-                )
+                first, k = self._direction(), domain.leading_shape[-1]
+                others = self._axes[np.sort(abs(self._axes @ first).argsort()[:-1])]
+                rows = np.vstack([first, others[:k], random.standard_normal((k, d))])
+                frame, triangle = np.linalg.qr(rows[:k].T)
                 return (frame * np.copysign(1, triangle.diagonal())).T
         direction = self._direction()
         bump = np.outer(direction, direction)

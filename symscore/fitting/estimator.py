@@ -12,6 +12,7 @@ from symscore.errors import DataError, FitError, ModelError
 from symscore.estimation import guards, mass
 from symscore.estimation.objective import Kernels
 from symscore.estimation.problem import Estimate, Problem
+from symscore.estimation.samples import Points
 from symscore.estimation.search import search
 from symscore.estimation.starts import automatic_starts
 from symscore.estimation.views import Views
@@ -107,9 +108,9 @@ class Estimator:
             guards.check_rows(views, problem.space.dimension, self.form.is_even)
         rounds = partial(self._rounds, views, starts)
         if problem.refine:
-            problem = replace(
-                problem, supplied=self.hooks.supplied(views.glimpse, self._any(views))
-            )
+            with np.errstate(all="ignore"):
+                supplied = self.hooks.supplied(views.glimpse, self._any(views))
+            problem = replace(problem, supplied=supplied)
         try:
             return search(problem, views, rounds, self._judge if checked else None)
         except FitError as error:
@@ -172,18 +173,16 @@ class Estimator:
             self._check_mass(estimate)
 
     def _check_mass(self, estimate: Estimate) -> None:
-        module, theta, seed = self.plan.module, estimate.theta, estimate.views.seed
-        log_density, is_even = partial(self.problem.kernels.log_density, theta), self.form.is_even
-        grid = density.by_quadrature(module, theta, estimate.views.glimpse.z)
+        views, theta, is_even = estimate.views, estimate.theta, self.form.is_even
+        log_density = partial(self.problem.kernels.log_density, theta)
+        grid = density.by_quadrature(self.plan.module, theta, views.glimpse.z)
         for count in (_DRAWS, _MORE_DRAWS):
-            views = estimate.views
-            data = views.glimpse if count == _DRAWS else views.seen.at_most(_MORE_DRAWS, seed)
+            data = views.glimpse if count == _DRAWS else views.seen.at_most(count, views.seed)
             z = data.unweighted()
-            z = z[guards.distinct_rows(z, is_even)]
-            draws = grid or density.by_sampling(module, theta, self.traced.p, count, seed)
-            share = mass.share_away(
-                log_density, z if len(z) > 1 else data.z, draws.unweighted(count), is_even
-            )
+            distinct = guards.distinct_rows(z, is_even)
+            draws = (grid or self._draws(theta, count, views.seed)).unweighted(count)
+            rows = z[distinct] if len(distinct) > 1 else data.z
+            share = mass.share_away(log_density, rows, draws, is_even)
             if share < mass.MOST_AWAY - _CLOSE_CALL:
                 return
         if share >= mass.MOST_AWAY:
@@ -192,3 +191,13 @@ class Estimator:
                 "the score cannot see it. Choose a model with one mode (kent or vmf for a "
                 "cluster), or constrain or fix the parameters that allow another."
             )
+
+    def _draws(self, theta: np.ndarray, count: int, seed: int) -> Points:
+        from symscore.sampling import SamplingError
+
+        try:
+            return density.by_sampling(self.plan.module, theta, self.traced.p, count, seed)
+        except SamplingError as error:
+            raise FitError(
+                f"Cannot tell whether the fit's mass lies near the data: {error}."
+            ) from None

@@ -45,6 +45,17 @@ def test_it_lands_nearer_the_likelihood_and_compiles_once():
     assert len(compiler._loaded) == modules
 
 
+def test_heavy_tails_get_a_power_that_matches_the_likelihood():
+    """The circle's Cauchy is a Möbius image of the uniform, where Hyvärinen's rule is efficient.
+
+    That map stretches |u|² by f², so the weight f⁻² undoes it.
+    """
+    params = {"rho": 0.7, "mu": [0.6, 0.8]}
+    (row,) = symscore.compare("spherical_cauchy", params, "adaptive", runs=0).rows
+    assert row.limit.c == pytest.approx(-2, abs=0.01)
+    assert row.efficiency == pytest.approx(100, abs=0.01)
+
+
 def test_outliers_send_it_back_to_the_pilot():
     z = np.vstack([draws(5, 2000), np.tile(-POLE, (8, 1))])
     fit = symscore.fit("vmf", z, phi="adaptive")
