@@ -1,1 +1,1 @@
-"""Checks of the assumptions, the theorem and the claims in a model file. See `runner`."""
+"""Checks of the theorem and of the claims in a model file. See `runner`."""

@@ -12,18 +12,18 @@ from symscore.algebra.atoms import FREE_U, H, U, symbols_in
 from symscore.algebra.evaluation import evaluate
 from symscore.algebra.rewriting import substitute
 from symscore.checking import comparison
-from symscore.checking.budget import OutOfTime, within
-from symscore.checking.cases import least_dimension, with_constants
 from symscore.checking.comparison import Comparison, Grid, Relation
 from symscore.checking.proofs import proves_free_of, proves_zero, tidy
-from symscore.checking.report import Finding, Undecided, Verdict
 from symscore.checking.scores import TermSum
 from symscore.checking.slips import find_slips
-from symscore.checking.wording import list_dimensions, show
 from symscore.domains import Parameter
 from symscore.language.model import PILOT, Model
 from symscore.language.symbols import symbols_of
 from symscore.language.tracing import call_with_symbols, scalar_result
+from symscore.screening.budget import OutOfTime, within
+from symscore.screening.cases import least_dimension, with_constants
+from symscore.screening.report import Finding, Undecided, Verdict
+from symscore.screening.wording import list_dimensions, show
 
 PREFIX = "claimed_"
 

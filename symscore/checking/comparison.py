@@ -13,8 +13,8 @@ from symscore.algebra.atoms import Constant, Z, subexpressions
 from symscore.algebra.evaluation import Evaluator, arithmetic
 from symscore.algebra.functions import Unknown
 from symscore.algebra.rewriting import rewrite
-from symscore.checking.cases import Case, draw_cases, stack, unit
 from symscore.language.model import Model
+from symscore.screening.cases import Case, draw_cases, stack, unit
 
 DIGITS = 50
 TOLERANCE = 1e-35

@@ -11,10 +11,10 @@ from scipy.optimize import minimize
 from symscore.algebra.atoms import FREE_U, U, Z
 from symscore.algebra.calculus import gradient
 from symscore.algebra.rewriting import substitute
-from symscore.checking.cases import Case, project
 from symscore.checking.scores import TermSum
 from symscore.domains import Parameter
 from symscore.quadrature import sphere_rule
+from symscore.screening.cases import Case, project
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from symscore.algebra.atoms import FREE_U, H, P, U, Z, outer_atoms, symbols_in
 from symscore.algebra.contraction import dot
 from symscore.algebra.rewriting import substitute
 from symscore.checking import comparison
-from symscore.checking.cases import dimensions, draw_cases, tangent, unit
 from symscore.checking.comparison import Relation
 from symscore.checking.proofs import proves_zero
-from symscore.checking.report import Finding, Undecided, Verdict
 from symscore.checking.scores import TermSum
-from symscore.checking.wording import list_dimensions
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
+from symscore.screening.cases import dimensions, draw_cases, tangent, unit
+from symscore.screening.report import Finding, Undecided, Verdict
+from symscore.screening.wording import list_dimensions
 
 # The brackets keep these apart from any name that a model can give a parameter.
 _FACTOR = Parameter("(factor)", domains.Positive)

@@ -8,11 +8,11 @@ import sympy as sp
 
 from symscore.algebra.atoms import Compound, Constant, axes, outer_atoms, symbols_in
 from symscore.algebra.rewriting import release, rewrite, substitute
-from symscore.checking.budget import OutOfTime, within
 from symscore.checking.comparison import decimals_in
 from symscore.derivation.simplify import simplify
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
+from symscore.screening.budget import OutOfTime, within
 
 # A proof only improves on a verdict that numbers give anyway, so it is not worth a long wait.
 _SECONDS = 2

@@ -10,15 +10,15 @@ from symscore import domains
 from symscore.algebra.atoms import Z
 from symscore.algebra.contraction import dot
 from symscore.algebra.functions import Unknown
-from symscore.checking.cases import Case, Given, dimensions, draw_cases, tangent, unit
 from symscore.checking.expectation import Expectation, Fields
 from symscore.checking.proofs import proves_zero, tidy
-from symscore.checking.report import Finding, Undecided, Verdict, assignments
 from symscore.checking.scores import TermSum
-from symscore.checking.wording import list_dimensions, show
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
 from symscore.quadrature import rule_size
+from symscore.screening.cases import Case, Given, dimensions, draw_cases, tangent, unit
+from symscore.screening.report import Finding, Undecided, Verdict, assignments
+from symscore.screening.wording import list_dimensions, show
 
 # Adds tiltᵀz to log f, so that some rivals lie outside the model.
 _TILT = Parameter("(tilt)", domains.Vector)

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from symscore.checking import invariance
-from symscore.checking.assumptions import Scope, assumption_1, assumption_2
-from symscore.checking.budget import OutOfTime, decide, within
-from symscore.checking.cases import Given, dimensions, read_values, with_constants
 from symscore.checking.claims import PREFIX, check_claim
 from symscore.checking.propriety import propriety
-from symscore.checking.report import Finding, Report, Verdict
 from symscore.checking.scores import TermSum
 from symscore.derivation.terms import TERM_NAMES
 from symscore.errors import ModelError, SymscoreError
 from symscore.language.model import Model
 from symscore.language.source import SourceLike
 from symscore.language.tracing import trace
+from symscore.screening.assumptions import Scope, assumption_1, assumption_2
+from symscore.screening.budget import OutOfTime, decide, within
+from symscore.screening.cases import Given, dimensions, read_values, with_constants
+from symscore.screening.report import Finding, Report, Verdict
 
 _CLAIMS = tuple(PREFIX + name for name in (*TERM_NAMES, "score", "estimate"))
 _OPTIONAL = "orthogonal_invariance"

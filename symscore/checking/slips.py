@@ -15,9 +15,9 @@ from symscore.algebra.rewriting import substitute
 from symscore.checking.comparison import Grid, with_stand_ins
 from symscore.checking.proofs import tidy
 from symscore.checking.scores import TermSum
-from symscore.checking.wording import show
 from symscore.derivation.simplify import size
 from symscore.derivation.terms import PROJECTION, TERM_NAMES
+from symscore.screening.wording import show
 
 _MOST_PIECES = 24
 _MOST_SLIPS = 3

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from symscore.comparison.rules import Candidate
-from symscore.efficiency import Truth
 from symscore.errors import FitError
 from symscore.estimation.covariance import Covariance
+from symscore.fitting.efficiency import Truth
 from symscore.simulation import Scenario
 
 _POINTS = 200_000

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from symscore import adaptive
-from symscore.efficiency import Truth
 from symscore.errors import FitError
 from symscore.estimation.objective import Kernels
+from symscore.fitting import adaptive
 from symscore.fitting.driver import fit
+from symscore.fitting.efficiency import Truth
 from symscore.fitting.estimator import Estimator
 from symscore.fitting.preparation import prepare
 from symscore.fitting.result import Fit

@@ -153,7 +153,7 @@ class _Job:
         constants: dict[str, Any] = {PILOT: params}
         note = "The pilot is the fit by Hyvärinen's rule."
         if self.chooses_constants:
-            from symscore.adaptive import choose
+            from symscore.fitting.adaptive import choose
 
             choice = choose(traced.plan(self.first.fixed).model, pilot, params)
             constants, note = choice.constants, f"The adaptive rule took {choice.note}."

@@ -20,7 +20,7 @@ def checked_values(model: Model, given: Any, owner: str) -> dict[str, np.ndarray
         raise ModelError(f"{owner} must give a dict of the parameters' values, by name")
     if not given:
         return {}
-    from symscore.checking.cases import read_values
+    from symscore.screening.cases import read_values
 
     try:
         return {x.name: value for x, value in read_values(model, model.p or 0, given).items()}

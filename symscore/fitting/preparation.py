@@ -113,7 +113,7 @@ class Traced:
         name = f"{keys.key('verdict', self.model.fingerprint, list(self.inequalities))}.json"
         if (kept := store.read(name)) is not None:
             return json.loads(kept)
-        from symscore.checking.assumptions import screen
+        from symscore.screening.assumptions import screen
 
         verdict = screen(self.model)
         if not verdict["timed_out"]:
@@ -127,7 +127,7 @@ class Traced:
     def check_assumptions_at(self, params: Mapping[str, Any]) -> None:
         """For a density that is sound at only some values of its parameters."""
         if self._verdict["depends_on_parameters"]:
-            from symscore.checking.assumptions import screen
+            from symscore.screening.assumptions import screen
 
             if refusal := screen(self.model, params)["refusal"]:
                 raise FitError(f"At the minimum, {refusal}\n{_REMEDY}")

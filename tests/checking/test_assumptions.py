@@ -17,8 +17,8 @@ from symscore import (
     UnitVector,
     Vector,
 )
-from symscore.checking.assumptions import Scope, assumption_1, assumption_2, screen
 from symscore.language.tracing import trace
+from symscore.screening.assumptions import Scope, assumption_1, assumption_2, screen
 
 PROVED, HOLDS, REFUTED = "proved", "holds numerically", "refuted"
 

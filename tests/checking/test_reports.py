@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import symscore
-from symscore.checking.budget import OutOfTime, within
 from symscore.cli import main
+from symscore.screening.budget import OutOfTime, within
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "checks"
 VMF = """

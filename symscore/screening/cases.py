@@ -11,13 +11,13 @@ import sympy as sp
 from symscore.algebra.atoms import Basis, Constant, Entry, subexpressions
 from symscore.algebra.evaluation import Evaluator, arithmetic
 from symscore.algebra.rewriting import substitute
-from symscore.checking.report import Undecided
 from symscore.domains import Domain, Parameter
 from symscore.errors import ModelError
 from symscore.language.expressions import normalise
 from symscore.language.model import Model
 from symscore.language.symbols import symbols_of
 from symscore.language.tracing import call_with_symbols
+from symscore.screening.report import Undecided
 
 Given = Mapping[str, Any]
 

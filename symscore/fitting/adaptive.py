@@ -13,10 +13,10 @@ from scipy.optimize import minimize_scalar
 from scipy.special import chdtrc, logsumexp, ndtri
 
 from symscore.compiler import module_for
-from symscore.efficiency import Truth
 from symscore.estimation.objective import Kernels, Objective
 from symscore.estimation.problem import Estimate
 from symscore.estimation.samples import Piece
+from symscore.fitting.efficiency import Truth
 from symscore.language.model import Model
 
 NAME = "adaptive"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from symscore.checking.report import Finding, Undecided, Verdict
+from symscore.screening.report import Finding, Undecided, Verdict
 
 Result = TypeVar("Result")
 

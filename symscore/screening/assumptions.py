@@ -9,10 +9,11 @@ import sympy as sp
 
 from symscore.algebra.atoms import FREE_U, Z, symbols_in
 from symscore.algebra.functions import Unknown
-from symscore.checking import concavity, smoothness
-from symscore.checking.bounds import Bounds
-from symscore.checking.budget import decide
-from symscore.checking.cases import (
+from symscore.language.model import Model
+from symscore.screening import concavity, smoothness
+from symscore.screening.bounds import Bounds
+from symscore.screening.budget import decide
+from symscore.screening.cases import (
     Case,
     Given,
     dimensions,
@@ -20,10 +21,9 @@ from symscore.checking.cases import (
     least_dimension,
     with_constants,
 )
-from symscore.checking.hazards import open_hazards
-from symscore.checking.report import Finding, Undecided, Verdict
-from symscore.checking.wording import list_dimensions, show
-from symscore.language.model import Model
+from symscore.screening.hazards import open_hazards
+from symscore.screening.report import Finding, Undecided, Verdict
+from symscore.screening.wording import list_dimensions, show
 
 _SCALES = (1, 0.1, 3, 30)
 # Before a fit, this many cases of all sizes must fail for a model to be refused.

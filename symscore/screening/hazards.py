@@ -8,7 +8,7 @@ import sympy as sp
 from symscore.algebra.atoms import MATRIX, ROW, Basis, axes, symbols_in
 from symscore.algebra.contraction import apply, entry
 from symscore.algebra.functions import bessel_ratio, log_bessel_i
-from symscore.checking.bounds import Bounds
+from symscore.screening.bounds import Bounds
 
 
 def open_hazards(expr: sp.Expr, variables: Set[sp.Symbol], bounds: Bounds) -> list[sp.Expr]:
