@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint test-long generated benchmarks
+.PHONY: demo test lint test-install test-long generated benchmarks
 
 demo: .venv/installed
 	$(BIN)/symscore derive examples/oval.py
 	$(BIN)/symscore compile examples/oval.py --p 2 -o build/demo
-	$(BIN)/python examples/simulate.py > build/demo/points.csv
+	$(BIN)/symscore sample examples/oval.py --param 'eta=[0,0,4]' \
+	    --param 'A=[[1,0,0],[0,-1,0],[0,0,0]]' --seed 1 -o build/demo/points.csv
 	$(BIN)/symscore fit examples/oval.py build/demo/points.csv
 
 test: .venv/installed-dev
@@ -17,6 +18,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+test-install:
+	PYTHON=$(PYTHON) tests/install.sh
 
 # Thousands of random programs, and then the oracle's grid through numba itself.
 test-long: .venv/installed-dev

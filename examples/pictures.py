@@ -19,6 +19,11 @@ def simulate_kent() -> np.ndarray:
     return symscore.to_angles("decinc", z)
 
 
+def simulate_ring() -> np.ndarray:
+    truth = {"kappa": 150, "nu": 0.8, "mu": [0.28, 0, 0.96]}
+    return symscore.to_angles("decinc", symscore.sample("small_circle", 300, truth, seed=1))
+
+
 def simulate_sky() -> np.ndarray:
     """A band like the Milky Way's."""
     pole = symscore.to_vectors("radec", [192.9, 27.1])
@@ -34,6 +39,7 @@ def simulate_headings() -> np.ndarray:
 def main(folder: Path) -> None:
     fits = {
         "kent": symscore.fit("kent", simulate_kent(), coords="decinc"),
+        "ring": symscore.fit("small_circle", simulate_ring(), coords="decinc"),
         "sky": symscore.fit("watson", simulate_sky(), coords="radec"),
         "rose": symscore.fit("vmf_mixture", simulate_headings(), coords="angle", options={"k": 2}),
     }

@@ -79,6 +79,7 @@ def test_an_edit_to_a_template_is_seen(project):
     copy = project.folder / "symscore"
     shutil.copytree(CHECKOUT / "symscore", copy)
     shutil.copytree(CHECKOUT / "templates", copy / "_templates")
+    project.run()
     assert project.run() == WARM
     template = copy / "_templates/runtime/api.py.j2"
     template.write_text(template.read_text("utf-8").replace("[:, 0]", "[:, 0] + 1"), "utf-8")

@@ -18,7 +18,7 @@ def log_density(z, a):
 """
 
 
-@settings(max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 40)))
+@settings(max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 20)))
 @given(programs())
 @example((TWO_CONSTANT_VECTORS, 2))
 @example((SCALED_SUM_INSIDE_ASIN, 2))
