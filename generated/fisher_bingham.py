@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import numpy as np
-from numba import njit, types
+from numba import config, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -876,7 +876,7 @@ if hasattr(os, "register_at_fork"):
 def _threads():
     setting = os.environ.get("SYMSCORE_THREADS")
     if not setting:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return config.NUMBA_DEFAULT_NUM_THREADS
     if not setting.isdecimal() or int(setting) < 1:
         raise InputError(f"SYMSCORE_THREADS must be a positive integer, not {setting!r}")
     return int(setting)

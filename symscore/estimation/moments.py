@@ -18,6 +18,8 @@ from symscore.estimation.samples import Piece, Points, Sample
 from symscore.estimation.threads import sum_of_blocks
 
 _TILE = 128
+# Sums that share a factor go four abreast in `_sums`, so that it is loaded once for them all.
+_ABREAST = 4
 # How far z·z may be from 1 for two Newton steps to normalise z to the last digit.
 _DRIFT = 1e-4
 
@@ -68,6 +70,21 @@ def _factor_pairs(d: int, degree: int) -> np.ndarray:
 
 
 @cache
+def _batches(d: int, degree: int) -> np.ndarray:
+    """Rows of a shared factor, the other factors, and the places of their products.
+
+    A short row is filled with products that go to a spare place.
+    """
+    pairs, rows = _factor_pairs(d, degree), []
+    for shared in np.unique(pairs[:, 0]):
+        places = np.flatnonzero(pairs[:, 0] == shared)
+        for batch in np.split(places, range(_ABREAST, len(places), _ABREAST)):
+            spare = _ABREAST - len(batch)
+            rows.append([shared, *pairs[batch, 1], *[0] * spare, *batch, *[len(pairs)] * spare])
+    return np.array(rows, np.uint64)
+
+
+@cache
 def _interpolation(d: int, degree: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The monomials' powers, as many points, and the matrix that takes moments to weights."""
     powers = np.array([np.bincount(np.array(x, int), minlength=d) for x in _monomials(d, degree)])
@@ -91,7 +108,7 @@ def _piece_sums(
         z = block.z.reshape(-1)
         z.flags.writeable = False
         weights = np.empty(0) if block.weights is None else block.weights**power
-        return kernel(z, weights, centre, axes, pairs, halves)
+        return kernel(z, weights, centre, axes, pairs, halves, _batches(d, degree))
 
     return sum_of_blocks(block_sums, piece)
 
@@ -110,12 +127,18 @@ def _sums(
     axes: np.ndarray,
     pairs: np.ndarray,
     halves: int,
+    batches: np.ndarray,
 ) -> np.ndarray:
     d, tile = len(centre), _TILE
     n = len(z) // d
-    sums, drift = np.zeros(len(pairs) + 1), np.empty(tile)
-    columns, lower = np.empty((d, tile)), np.ones((halves, tile))
-    weighted = np.empty((halves, tile)) if len(weights) else lower
+    sums, strays = np.zeros(len(pairs) + 1), 0
+    # A load that straddles two cache lines takes twice as long.
+    space = np.zeros((2 + d + 2 * halves) * tile)
+    skip = (64 - np.intp(space.ctypes.data) % 64) // 8
+    rows = space[skip : skip + len(space) - tile].reshape(-1, tile)
+    drift, columns, lower = rows[0], rows[1 : 1 + d], rows[1 + d : 1 + d + halves]
+    weighted = rows[1 + d + halves :] if len(weights) else lower
+    lower[0] = 1.0
     for start in range(0, n, tile):
         count = min(tile, n - start)
         for i in range(tile):
@@ -126,12 +149,10 @@ def _sums(
                 columns[k, i] = z[first + np.uint64(i * d)]
             for i in range(count):
                 drift[i] += columns[k, i] * columns[k, i]
-        strays = 0
         for i in range(count):
             x = drift[i]
             strays += not abs(x) <= _DRIFT
             drift[i] = x * (-0.5 + x * (0.375 - 0.3125 * x))  # 1/|z| − 1
-        sums[-1] += strays
         for k in range(d):
             middle = centre[k]
             for i in range(count):
@@ -143,17 +164,28 @@ def _sums(
                 along = axes[j, k]
                 for i in range(count):
                     lower[1 + j, i] += along * columns[k, i]
+        for i in range(count, tile):
+            lower[0, i] = 0.0
         for m in range(1 + d, halves):
-            product, left, right = lower[m], lower[pairs[m, 0]], lower[pairs[m, 1]]
-            for i in range(count):
-                product[i] = left[i] * right[i]
+            left, right = np.uint64(pairs[m, 0]), np.uint64(pairs[m, 1])
+            for i in range(tile):
+                lower[m, i] = lower[left, i] * lower[right, i]
         if len(weights):
             for m in range(halves):
                 for i in range(count):
-                    weighted[m, i] = lower[m, i] * weights[start + i]
-        for m in range(len(pairs)):
-            a, b, total = np.uint64(pairs[m, 0]), np.uint64(pairs[m, 1]), 0.0
-            for i in range(count):
-                total += weighted[a, i] * lower[b, i]
-            sums[m] += total
+                    weighted[m, i] = lower[m, i] * weights[np.uint64(start + i)]
+        for m in range(len(batches)):
+            a, b, c = batches[m, 0], batches[m, 1], batches[m, 2]
+            e, f = batches[m, 3], batches[m, 4]
+            t0 = t1 = t2 = t3 = 0.0
+            for i in range(tile):
+                t0 += weighted[a, i] * lower[b, i]
+                t1 += weighted[a, i] * lower[c, i]
+                t2 += weighted[a, i] * lower[e, i]
+                t3 += weighted[a, i] * lower[f, i]
+            sums[batches[m, 5]] += t0
+            sums[batches[m, 6]] += t1
+            sums[batches[m, 7]] += t2
+            sums[batches[m, 8]] += t3
+    sums[-1] = strays
     return sums

@@ -1,15 +1,15 @@
 """The mean score of a sample and its derivatives, as sums of a generated module's kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from symscore.cache.modules import load_module
-from symscore.estimation.charts import Chart
+from symscore.estimation.charts import Chart, Space
 from symscore.estimation.samples import Piece, Sample
 from symscore.estimation.threads import sum_of_blocks
 
@@ -53,15 +53,30 @@ class Kernels:
 
     def gradient_products(self, chart: Chart, power: int, piece: Piece) -> np.ndarray:
         """Σ wᵖᵒʷᵉʳ (g, 1)(g, 1)ᵀ over the rows' gradients g, in the chart's coordinates."""
-        task = partial(self._block_products, chart, power)
-        return sum_of_blocks(task, piece, (chart.space.dimension + 1) ** 2)
+        space = chart.space
+        if space.dimension > MOST_DENSE:
+            task = partial(self._block_products, chart.theta, chart.pull, space.dimension, power)
+            return sum_of_blocks(task, piece, (space.dimension + 1) ** 2)
+        # It is cheaper to take the sum to the chart's coordinates than each row.
+        entries, repeats = _distinct_entries(space)
+        pick = partial(np.take, indices=entries, axis=1, mode="clip")
+        task = partial(self._block_products, chart.theta, pick, len(entries), power)
+        change = np.zeros((space.dimension + 1, len(entries) + 1))
+        change[:-1, :-1], change[-1, -1] = chart.basis[:, entries] * repeats, 1
+        return change @ sum_of_blocks(task, piece, (len(entries) + 1) ** 2) @ change.T
 
-    def _block_products(self, chart: Chart, power: int, piece: Piece) -> np.ndarray:
-        dimension = chart.space.dimension
-        products = np.zeros((dimension + 1, dimension + 1))
-        rows = max(_LEAST_GRADIENT_ROWS, _GRADIENT_VALUES // max(1, chart.space.size))
+    def _block_products(
+        self,
+        theta: np.ndarray,
+        reduce: Callable[[np.ndarray], np.ndarray],
+        width: int,
+        power: int,
+        piece: Piece,
+    ) -> np.ndarray:
+        products = np.zeros((width + 1, width + 1))
+        rows = max(_LEAST_GRADIENT_ROWS, _GRADIENT_VALUES // max(1, len(theta)))
         for z, given, _ in piece.split(rows):
-            gradients = self.row_gradients(chart, z)
+            gradients = reduce(self.rows("row_gradients", theta, z))
             weights = np.ones(len(z)) if given is None else given**power
             weighted = gradients if given is None else gradients * weights[:, None]
             products[:-1, :-1] += gradients.T @ weighted
@@ -73,6 +88,17 @@ class Kernels:
         gradients = self.rows("row_gradients", chart.theta, z)
         is_small = chart.space.dimension <= MOST_DENSE
         return gradients @ chart.basis.T if is_small else chart.pull(gradients)
+
+
+@lru_cache(maxsize=64)
+def _distinct_entries(space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """The free entries, less each symmetric matrix's lower half, and how often each occurs."""
+    repeats = np.zeros(space.size)
+    for parameter in space.free:
+        own = repeats[space.entries[parameter.name]].reshape(space.shapes[parameter.name])
+        is_matrix = parameter.domain.ambient_axes == 2
+        own[...] = 2 * np.tri(space.p + 1).T - np.eye(space.p + 1) if is_matrix else 1
+    return np.flatnonzero(repeats), repeats[repeats > 0]
 
 
 def _rebuild(source: str, constants: np.ndarray) -> Kernels:

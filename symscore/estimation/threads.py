@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from numba import config
 
 from symscore.cache.modules import serial_blas
 from symscore.estimation.samples import Piece
@@ -22,7 +23,7 @@ def sum_of_blocks(task: Callable[[Piece], np.ndarray], piece: Piece, size: int =
     if count < 2:
         return task(piece)
     setting = os.environ.get("SYMSCORE_THREADS", "")
-    threads = int(setting) if setting.isdecimal() else os.cpu_count() or 1
+    threads = int(setting) if setting.isdecimal() else config.NUMBA_DEFAULT_NUM_THREADS
     with serial_blas(), ThreadPoolExecutor(max(1, min(threads, count))) as pool:
         results = pool.map(task, piece.split(-(-n // count)))
         try:
