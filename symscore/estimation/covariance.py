@@ -9,7 +9,11 @@ import numpy as np
 from symscore.estimation.charts import Chart
 from symscore.estimation.objective import unit_batches
 from symscore.estimation.problem import Estimate
-from symscore.estimation.refinement import response_to_parameters, response_to_rows
+from symscore.estimation.refinement import (
+    response_to_parameters,
+    response_to_rows,
+    rows_for_response,
+)
 
 _ROWS_FOR_DERIVATIVES = 4000
 
@@ -63,7 +67,7 @@ def _variance_of_mean_gradient(estimate: Estimate, chart: Chart) -> np.ndarray:
 
 def _with_refining(estimate: Estimate) -> tuple[Covariance, float]:
     """Linearise the score's equations and the step together, in the mean gradient g and the
-    step's own sampling error e. The step is a black box, so a jackknife gives e."""
+    step's own sampling error e."""
     problem, views, minimum = estimate.problem, estimate.views, estimate.minimum
     before, after = problem.space.at(minimum.theta), problem.space.at(estimate.theta)
     identity = np.eye(problem.space.dimension)
@@ -95,16 +99,17 @@ def _with_refining(estimate: Estimate) -> tuple[Covariance, float]:
 def _joint_variance(estimate: Estimate, before: Chart, after: Chart) -> np.ndarray:
     """Of g and e. That of g alone is exact; the rest comes from groups of rows."""
     problem, views = estimate.problem, estimate.views
-    points = views.for_refining
-    groups, influences = response_to_rows(problem, points, before.theta, views.seed, views.counts)
-    sums = np.array([x.total(partial(problem.kernels.value_sums, before.theta)) for x in groups])
-    weights = sums[:, :1]
-    totals = np.hstack([before.pull(sums[:, 2:]), after.coordinates_of(influences)])
+    rows = rows_for_response(views.for_refining, problem.space.size, views.seed, views.counts)
+    starts, influences = response_to_rows(problem, rows, before.theta)
+    weights = np.ones((rows.n, 1)) if rows.weights is None else rows.weights[:, None]
+    gradients = problem.kernels.row_gradients(before, rows.z) * weights
+    if len(starts) < rows.n:
+        weights, gradients = (np.add.reduceat(x, starts) for x in (weights, gradients))
+    totals = np.hstack([gradients, after.coordinates_of(influences)])
     centred = (totals - weights * totals.sum(axis=0) / weights.sum()) / weights.sum()
-    grouped_rows = sum(x.n for x in groups)
-    joint = centred.T @ centred * (len(groups) / (len(groups) - 1) * grouped_rows / views.n)
+    joint = centred.T @ centred * (len(starts) / (len(starts) - 1) * rows.n / views.n)
     size = problem.space.dimension
     joint[:size, :size] = _variance_of_mean_gradient(estimate, before)
     # The step may have seen only some of the rows.
-    joint[size:, size:] *= views.sample.weight_sums[0] / points.n
+    joint[size:, size:] *= views.sample.weight_sums[0] / views.for_refining.n
     return joint

@@ -24,6 +24,8 @@ class Problem:
     constraints: Constraints
     canonical: Callable[[np.ndarray], np.ndarray] | None = None
     refine: Callable[[Points, np.ndarray], np.ndarray] | None = None
+    # For each row, how it moves the result of `refine`.
+    influence: Callable[[Points, np.ndarray], np.ndarray] | None = None
     # The free parameters that `refine` settles, and that the score is not asked for.
     supplied: tuple[str, ...] = ()
 
@@ -32,12 +34,6 @@ class Problem:
         degree = self.kernels.module.DEGREE_IN_PARAMETERS
         is_quadratic = degree is not None and degree <= 2 and self.space.is_linear
         return is_quadratic and not self.constraints and not self.supplied
-
-    def with_fixed(self, theta: np.ndarray) -> np.ndarray:
-        theta = theta.copy()
-        for name in self.space.held:
-            theta[self.space.entries[name]] = self.origin[self.space.entries[name]]
-        return theta
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ _TOLERANCE = 3e-3
 
 _GROUPS = 400
 _BASE_ROWS = 1000
-_MOST_GROUPED_ROWS = 40_000
+_MOST_ROWS, _MOST_VALUES = 40_000, 1 << 23
 _NUDGE = 1e-5
 
 
@@ -94,26 +94,31 @@ def response_to_parameters(problem: Problem, points: Points, chart: Chart) -> np
     return np.array(rows) / (2 * _NUDGE)
 
 
-def response_to_rows(
-    problem: Problem, points: Points, theta: np.ndarray, seed: int, counts: bool
-) -> tuple[list[Points], np.ndarray]:
-    """Random groups of rows, and the summed influence of each one's rows on the step's result.
-
-    This is a jackknife that adds each group to a base, so its cost does not grow with n.
-    """
-    refine = problem.refine
-    assert refine is not None
-    random = np.random.default_rng(seed)
+def rows_for_response(points: Points, size: int, seed: int, counts: bool) -> Points:
+    """Enough rows, in random order, to show how they move `size` values."""
+    most = min(_MOST_ROWS, max(_BASE_ROWS, _MOST_VALUES // size))
     if counts:
         # A row with a count stands for several, which would vary apart.
-        size = min(round(points.weight_sums[1]), _MOST_GROUPED_ROWS)
-        points = Points(points.unweighted(size))
-    order = random.choice(points.n, min(points.n, _MOST_GROUPED_ROWS), replace=False)
-    base = order[:_BASE_ROWS]
-    before, base_weight = refine(points.take(base), theta), points.take(base).weight_sums[1]
-    groups, influences = [], []
-    for members in np.array_split(order, min(_GROUPS, len(order))):
-        groups.append(points.take(members))
-        change = refine(points.take(np.concatenate([base, members])), theta) - before
-        influences.append(change * (base_weight + groups[-1].weight_sums[1]))
-    return groups, np.array(influences)
+        points = Points(points.unweighted(min(round(points.weight_sums[1]), most)))
+    random = np.random.default_rng(seed)
+    return points.take(random.choice(points.n, min(points.n, most), replace=False))
+
+
+def response_to_rows(
+    problem: Problem, points: Points, theta: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each group of rows starts, and their summed influence on the step's result.
+
+    Unless the model gives each row's, this is a jackknife that adds each group to a base.
+    """
+    refine, rows = problem.refine, np.arange(points.n)
+    assert refine is not None
+    if problem.influence:
+        each = problem.influence(points, theta)
+        return rows, each if points.weights is None else each * points.weights[:, None]
+    groups, base = np.array_split(rows, min(_GROUPS, points.n)), rows[:_BASE_ROWS]
+    before, influences = refine(points.take(base), theta), []
+    for members in groups:
+        enlarged = points.take(np.concatenate([base, members]))
+        influences.append((refine(enlarged, theta) - before) * enlarged.weight_sums[1])
+    return np.array([members[0] for members in groups]), np.array(influences)

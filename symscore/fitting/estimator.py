@@ -48,8 +48,10 @@ class Estimator:
             space,
             origin,
             self.plan.constraints,
-            self.hooks.canonical if self.hooks.has_canonical else None,
-            self.hooks.refine if self.hooks.has_refine else None,
+            *(
+                getattr(self.hooks, name) if self.model.source.function(name) else None
+                for name in ("canonical", "refine", "influence")
+            ),
         )
 
     def _constants(self) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""A model file's `start`, `canonical` and `refine`, as functions of flat arrays."""
+"""A model file's `start`, `canonical`, `refine` and `influence`, as functions of flat arrays."""
 
 import inspect
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,26 +51,21 @@ class Hook:
         arguments = {name: x for name, x in offered.items() if name in self._names}
         return self._model.source.call(self.name, *leading, **arguments)
 
+    @cached_property
+    def place(self) -> str:
+        return f"{self._model.source.locate(self.name, 'return')}: {self.name}"
+
     def values(self, result: Any) -> dict[str, np.ndarray]:
-        where = f"{self._model.source.locate(self.name, 'return')}: {self.name}"
-        return checked_values(self._model, () if result is None else result, where)
+        return checked_values(self._model, () if result is None else result, self.place)
 
 
 class Hooks:
     def __init__(self, plan: Plan) -> None:
         self._plan, model = plan, plan.traced.model
-        self._start, self._canonical, self._refine = (
+        self._start, self._canonical, self._refine, self._influence = (
             Hook(model, name) if model.source.function(name) else None
-            for name in ("start", "canonical", "refine")
+            for name in ("start", "canonical", "refine", "influence")
         )
-
-    @property
-    def has_canonical(self) -> bool:
-        return self._canonical is not None
-
-    @property
-    def has_refine(self) -> bool:
-        return self._refine is not None
 
     def supplied(self, points: Points, theta: np.ndarray) -> tuple[str, ...]:
         """What `refine` returns without even taking it, if it changes nothing else."""
@@ -105,18 +101,34 @@ class Hooks:
         space = self._plan.space
         return space.pack(space.unpack(theta) | self._refined(points, theta))
 
-    def _refined(self, points: Points, theta: np.ndarray) -> dict[str, np.ndarray]:
-        hook, space = self._refine, self._plan.space
+    def influence(self, points: Points, theta: np.ndarray) -> np.ndarray:
+        hook, space = self._influence, self._plan.space
         assert hook is not None
+        result, flat = self._on_rows(hook, points, theta), np.zeros((points.n, space.size))
+        shapes = {name: (points.n, *space.shapes[name]) for name in self._refined(points, theta)}
+        given = {x: np.shape(y) for x, y in result.items()} if isinstance(result, Mapping) else {}
+        if not shapes.items() <= given.items():
+            raise ModelError(f"{hook.place} must give a dict of arrays with the shapes {shapes}")
+        for name in shapes:
+            flat[:, space.entries[name]] = np.reshape(result[name], (points.n, -1))
+        return flat
+
+    def _refined(self, points: Points, theta: np.ndarray) -> dict[str, np.ndarray]:
+        hook, held = self._refine, self._plan.space.held
+        assert hook is not None
+        values = hook.values(self._on_rows(hook, points, theta))
+        return {name: x for name, x in values.items() if name not in held}
+
+    def _on_rows(self, hook: Hook, points: Points, theta: np.ndarray) -> Any:
         if points.weights is not None and not hook.takes("weights"):
             raise SymscoreError(
-                "This model's refine step has no `weights` argument, so it cannot serve a "
+                f"This model's {hook.name} step has no `weights` argument, so it cannot serve a "
                 "weighted fit. Give it one, or repeat the rows."
             )
-        result = hook(points.z, weights=points.weights, **space.unpack(theta.copy()))
+        result = hook(points.z, weights=points.weights, **self._plan.space.unpack(theta.copy()))
         if _has_nan(result):
-            raise FitError("The model's refine step gave values that are not finite.")
-        return {name: x for name, x in hook.values(result).items() if name not in space.held}
+            raise FitError(f"The model's {hook.name} step gave values that are not finite.")
+        return result
 
 
 def _has_nan(result: Any) -> bool:

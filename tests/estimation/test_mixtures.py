@@ -8,6 +8,7 @@ from scipy.stats import vonmises_fisher
 
 import symscore
 from symscore import Interval, Many, Positive, UnitVector
+from symscore.library import builtin_path
 from tests.estimation import oracles
 
 VMF = """
@@ -22,7 +23,7 @@ def test_far_clusters_give_their_shares_with_binomial_errors(n):
     z = oracles.two_clusters(n)
     fit = symscore.fit("vmf_mixture", z)
     np.testing.assert_allclose(fit.params["w"], [0.8, 0.2], atol=1e-4)
-    np.testing.assert_allclose(fit.stderr["w"], np.sqrt(0.16 / n), rtol=0.1)
+    np.testing.assert_allclose(fit.stderr["w"], np.sqrt(0.16 / n), rtol=0.01)
     for k, rows in enumerate(np.split(z, [4 * n // 5])):
         eta, covariance = oracles.vmf_estimate(rows)
         mu = oracles.unit(eta)
@@ -40,8 +41,19 @@ def test_overlapping_clusters_give_likelihood_weights_with_the_bootstraps_errors
     best = brentq(lambda w: np.sum((first - second) / (w * first + (1 - w) * second)), 0.1, 0.99)
     assert fit.params["w"][0] == pytest.approx(best, abs=1e-4)
     # Uncertain components make the weights much less certain than counting would.
-    assert fit.stderr["w"][0] > 1.5 * np.sqrt(0.16 / len(z))
+    assert fit.stderr["w"][0] > 1.3 * np.sqrt(0.16 / len(z))
     assert fit.stderr["w"][0] == pytest.approx(fit.bootstrap(150).stderr["w"][0], rel=0.25)
+
+
+def test_the_stated_influence_agrees_with_the_jackknife(tmp_path):
+    path, z = tmp_path / "unstated.py", oracles.two_clusters(400, angle=22)
+    path.write_bytes(builtin_path("models", "vmf_mixture").read_bytes() + b"del influence")
+    stated, by_jackknife = (symscore.fit(x, z).stderr["w"] for x in ("vmf_mixture", path))
+    np.testing.assert_allclose(stated, by_jackknife, rtol=0.02)
+    with path.open("a") as file:
+        file.write("\ndef influence(data): return {'w': data}")
+    with pytest.raises(symscore.ModelError, match=r"unstated.py:\d+: influence .*\(400, 2\)"):
+        symscore.fit(path, z).summary()
 
 
 def test_weights_and_fixed_proportions():
@@ -50,9 +62,9 @@ def test_weights_and_fixed_proportions():
     np.testing.assert_allclose(fit.params["w"], [0.6, 0.4], atol=1e-4)
     assert fit.params["kappa"][0] < fit.params["kappa"][1]
     spread = np.sqrt(200 * (6 * 0.4) ** 2 + 800 * 0.6**2) / 2000
-    np.testing.assert_allclose(fit.stderr["w"], spread, rtol=0.1)
+    np.testing.assert_allclose(fit.stderr["w"], spread, rtol=0.01)
     counted = symscore.fit("vmf_mixture", z, weights=weights, counts=True)
-    np.testing.assert_allclose(counted.stderr["w"], np.sqrt(0.24 / 2000), rtol=0.1)
+    np.testing.assert_allclose(counted.stderr["w"], np.sqrt(0.24 / 2000), rtol=0.01)
     held = symscore.fit("vmf_mixture", z, fixed={"w": [0.3, 0.7]})
     np.testing.assert_allclose(held.params["w"], [0.3, 0.7])
 

@@ -29,6 +29,19 @@ def log_constant(kappa, p):
 
 def refine(data, kappa, mu, p, weights):
     """The proportions by maximum likelihood: the score barely sees them between far clusters."""
+    return {"w": _proportions(_densities(data, kappa, mu, p), weights)}
+
+
+def influence(data, w, kappa, mu, p, weights):
+    """How each row moves those proportions. Between far clusters it is 1 or 0, less w."""
+    chances = w[:, None] * _densities(data, kappa, mu, p)
+    chances /= chances.sum(axis=0)
+    information = _mean_outer(chances, weights)
+    return {"w": (chances.T - w) @ (np.linalg.pinv(information, hermitian=True) * w)}
+
+
+def _densities(data, kappa, mu, p):
+    """Of each component, up to a factor for each row."""
     slopes, levels = kappa[:, None] * mu, [[_numeric_constant(float(x), p)] for x in kappa]
     densities = np.empty((len(kappa), len(data)))
     for first in range(0, len(data), BLOCK):
@@ -36,8 +49,7 @@ def refine(data, kappa, mu, p, weights):
         heights += levels
         heights -= heights.max(axis=0)
         np.exp(np.maximum(heights, -60, out=heights), out=densities[:, first : first + BLOCK])
-    shares = np.full(len(data), 1 / len(data)) if weights is None else weights / weights.sum()
-    return {"w": _proportions(densities, shares)}
+    return densities
 
 
 @lru_cache(maxsize=256)
@@ -45,25 +57,35 @@ def _numeric_constant(kappa, p):
     return float(log_constant(sp.Float(kappa), p))
 
 
-def _proportions(densities, shares):
-    """Maximise Σ shares·log(w @ densities) − Σ w: by Newton steps, or EM where those go astray."""
-    w, every = np.full(len(densities), 1 / len(densities)), 1 + len(shares) // BLOCK
-    if every > 1 and shares[::every].any():
-        w = _proportions(densities[:, ::every], shares[::every] / shares[::every].sum()).clip(1e-6)
+def _proportions(densities, weights):
+    """Maximise mean log(w @ densities) − Σ w: by Newton steps, or EM where those go astray."""
+    w, every = np.full(len(densities), 1 / len(densities)), 1 + densities.shape[1] // BLOCK
+    # Some of the rows give a start, and Newton's matrix.
+    few = np.ascontiguousarray(densities[:, ::every])
+    few_weights = None if weights is None else weights[::every] + 1e-300
+    if every > 1:
+        w = _proportions(few, few_weights).clip(1e-6)
+    total = densities.shape[1] if weights is None else weights.sum()
     for step in range(200):
-        mixed = w @ densities
-        expected = w * (densities @ (shares / mixed))
-        if abs(expected - w).max() < 1e-12:
-            break
-        # Newton's matrix is diag(expected), less what rows that components share take from it.
-        chances = w[:, None] * densities[:, ::every] / mixed[::every]
-        shared = (chances * shares[::every]) @ chances.T / (shares[::every].sum() or 1)
+        ratios = w @ densities
+        np.divide(1 if weights is None else weights, ratios, out=ratios)
+        expected = w * (densities @ ratios) / total
+        # That matrix is diag(expected), less what rows that components share take from it.
+        shared = _mean_outer(w[:, None] * few / (w @ few), few_weights)
         curvature = shared + np.diag(expected * (1 + 1e-9) - shared.sum(axis=1))
-        is_sound = step and curvature.diagonal().min() > 0
+        is_sound = (step or every > 1) and curvature.diagonal().min() > 0
         newton = w * (1 + np.linalg.solve(curvature, expected - w)) if is_sound else 0 * w
-        w = newton if (newton > w / 10).all() else np.maximum(expected, 1e-15)
+        is_newton = (newton > w / 10).all()
+        before, w = w, newton if is_newton else np.maximum(expected, 1e-15)
         w /= w.sum()
+        if abs(w - before).max() < (1e-7 if is_newton else 1e-12):
+            break
     return w
+
+
+def _mean_outer(columns, weights):
+    shares = 1 / columns.shape[1] if weights is None else weights / weights.sum()
+    return (columns * shares) @ columns.T
 
 
 def start(data, p, k):
