@@ -3,11 +3,7 @@
 python -m benchmarks.fits [NAME ...]
 """
 
-import os
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -17,15 +13,14 @@ from scipy.stats import special_ortho_group, vonmises_fisher
 
 import symscore
 from benchmarks.harness import heading, race, row
-from symscore.sampling import draw
 
 jax.config.update("jax_enable_x64", True)
 
 FRAME = special_ortho_group.rvs(3, random_state=1)
 
 
-def simulate(model, n, p=2, options=None, **params):
-    return draw(symscore.compile(model, p=p, options=options), params, p, n, 0).z
+def simulate(model, n, options=None, **params):
+    return symscore.sample(model, n, params, seed=0, options=options)
 
 
 def whole_fit(model, z, **choices):
@@ -81,7 +76,7 @@ def normal_equations(z):
 
 def fisher_bingham(p, n):
     A = np.diag(np.linspace(-2, 2, p + 1))
-    z = simulate("fisher_bingham", n, p, eta=np.ones(p + 1), A=A)
+    z = simulate("fisher_bingham", n, eta=np.ones(p + 1), A=A)
     ours = whole_fit("fisher_bingham", z)
     np.testing.assert_allclose([x["eta"] for x in ours()], normal_equations(z), rtol=1e-8)
     times = race(ours, lambda: normal_equations(z), seconds=4)
@@ -154,30 +149,11 @@ def mixture(n):
     row(f"vmf_mixture of three, n = {n:,}", times[0], "hand JAX under L-BFGS", times[1])
 
 
-def whole_process():
-    """The peer imports the libraries that the command does, and nothing else."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "rows.csv")
-        z = simulate("vmf", 50, kappa=10, mu=FRAME[0])
-        np.savetxt(path, z, delimiter=",", header="x,y,z", comments="")
-        command = [sys.executable, "-m", "symscore", "fit", "vmf", str(path)]
-        libraries = "import bs4, click, numba, numpy, scipy.linalg, scipy.special, sympy"
-
-        def run(*arguments):
-            subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL, env=os.environ)
-
-        times = race(
-            lambda: run(*command), lambda: run(sys.executable, "-c", libraries), seconds=10
-        )
-    row("`symscore fit vmf`, 50 rows, whole process", times[0], "importing its libraries", times[1])
-
-
 ROWS = {
     "vmf": lambda: vmf(10**6),
     "fisher_bingham": lambda: (fisher_bingham(2, 10**6), fisher_bingham(9, 10**5)),
     "kent": lambda: kent(10**6),
     "mixture": lambda: mixture(10**6),
-    "process": whole_process,
     "loop": lambda: vmf(100),
 }
 

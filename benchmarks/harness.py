@@ -1,6 +1,10 @@
 """Timing and reporting that the benchmarks share."""
 
+import os
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +28,16 @@ def race(*contenders: Callable[[], Any], seconds: float = 2.0) -> list[float]:
                 if time.perf_counter() > stop:
                     break
     return [statistics.median(own) for own in times]
+
+
+def process(*arguments, cold=False):
+    def run():
+        with tempfile.TemporaryDirectory() as empty:
+            environment = os.environ | ({"SYMSCORE_CACHE": empty} if cold else {})
+            command = [sys.executable, *map(str, arguments)]
+            subprocess.run(command, env=environment, check=True, capture_output=True)
+
+    return run
 
 
 def duration(seconds: float) -> str:

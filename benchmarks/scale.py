@@ -15,7 +15,6 @@ import numpy as np
 
 import symscore
 from benchmarks.harness import duration
-from symscore.sampling import draw
 
 TRUTH = {"kappa": 20, "beta": 6, "G": np.eye(3)}
 # The first two take one pass for their moments; the last takes a pass for each step.
@@ -24,7 +23,7 @@ FITS = [("vmf", "hyvarinen"), ("kent", "hyvarinen"), ("vmf", "shifted_power")]
 
 def write_rows(path, n):
     """A million draws, again and again."""
-    block = draw(symscore.compile("kent", p=2), TRUTH, 2, min(n, 10**6), 0).z
+    block = symscore.sample("kent", min(n, 10**6), TRUTH, seed=0)
     rows = np.lib.format.open_memmap(path, "w+", shape=(n, 3), dtype=np.float64)
     for start in range(0, n, len(block)):
         rows[start : start + len(block)] = block[: n - start]

@@ -1,14 +1,11 @@
 """Whole processes, from the first import."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import heading, race, row, uniform_points
+from benchmarks.harness import heading, process, race, row, uniform_points
 
 INPUTS = """
 import numpy as np
@@ -36,16 +33,6 @@ jax.block_until_ready(jax.jit(jax.value_and_grad(mean))(params, z))
 """
 
 
-def process(*arguments, cold=False):
-    def run():
-        with tempfile.TemporaryDirectory() as empty:
-            environment = os.environ | ({"SYMSCORE_CACHE": empty} if cold else {})
-            command = [sys.executable, *map(str, arguments)]
-            subprocess.run(command, env=environment, check=True, capture_output=True)
-
-    return run
-
-
 def main():
     heading("Whole processes")
     for p in (2, 9, 99):
@@ -62,7 +49,7 @@ def main():
         np.savetxt(data, z / np.linalg.norm(z, axis=1, keepdims=True), delimiter=",")
         fit, imports = race(
             process("-m", "symscore", "fit", "vmf", data),
-            process("-c", "import bs4, click, numba, numpy, sympy"),
+            process("-c", "import bs4, click, numba, numpy, scipy.linalg, scipy.special, sympy"),
             seconds=12,
         )
     row("`symscore fit vmf`, 50 rows, cached", fit, "importing its libraries", imports)

@@ -45,9 +45,13 @@ def run_command(line):
     """Its exit status and standard output."""
     command, _, target = line.partition(" > ")
     path = Path(target or "output.txt")
-    with path.open("w", encoding="utf-8") as out, redirect_stdout(out):
-        status = pytest.raises(SystemExit, main, shlex.split(command, comments=True)[1:]).value.code
-    return status, path.read_text("utf-8")
+    with (
+        path.open("w", encoding="utf-8") as out,
+        redirect_stdout(out),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main(shlex.split(command, comments=True)[1:])
+    return ending.value.code, path.read_text("utf-8")
 
 
 def assert_shown(output, shown):
