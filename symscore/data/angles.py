@@ -7,7 +7,7 @@ from symscore.data.kinds import Angle, Kind, kind_named
 from symscore.data.rows import Floats, Locate, locate_in_array, unit_vectors
 from symscore.errors import DataError
 
-DEGREES_IN = {"degrees": 1.0, "radians": 180 / np.pi, "hours": 15.0}
+DEGREES_IN = {"degrees": 1.0, "radians": 180 / np.pi, "hours": 15.0, "gons": 0.9}
 # A right angle in radians is written 1.571, which is just past the pole.
 _ROUNDING_IN_DEGREES = {"radians": 0.03}
 

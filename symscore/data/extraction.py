@@ -8,10 +8,11 @@ import numpy as np
 
 from symscore.data.angles import DEGREES_IN, check_range, vectors_from_degrees
 from symscore.data.cells import Numbers, angle_column, number_column
-from symscore.data.kinds import RA, STRIKE, Angle
-from symscore.data.names import Match, parse_name
+from symscore.data.kinds import RA, STRIKE
+from symscore.data.names import Match
 from symscore.data.notation import COMPASS, is_missing
 from symscore.data.rows import Floats, Locate, unit_vectors
+from symscore.data.sides import letter_columns, reversed_columns
 from symscore.data.table import Table, as_text
 from symscore.errors import DataError
 
@@ -30,23 +31,8 @@ class Extraction:
     def __init__(self, table: Table, match: Match, weights: int | None, by: int | None) -> None:
         self.table, self.kind, self.columns = table, match.kind, match.columns
         self.weights, self.by = weights, by
-        # For a coordinate whose compass letters have a column of their own, that column.
-        self.letters = {
-            column: column + 1
-            for column, angle in zip(self.columns, self.kind.angles, strict=False)
-            if column + 1 not in (by, weights, *self.columns)
-            and self._letters_follow(column, angle)
-        }
-
-    def _letters_follow(self, column: int, angle: Angle) -> bool:
-        if column + 1 == len(self.table.names) or angle.bearing:
-            return False
-        values, beside = self.table.sample[column : column + 2]
-        letters = {as_text(cell).upper() for cell in beside if not is_missing(as_text(cell))}
-        # Letters of the wrong hemispheres count too, to show that the columns are swapped.
-        allowed = set(COMPASS if angle.slope else "NSEW" if angle.hemispheres else "")
-        signed = any(as_text(value).startswith("-") for value in values)
-        return bool(letters) and letters <= allowed and not signed
+        self.letters = letter_columns(table, match, (by, weights, *self.columns))
+        self.reversed = reversed_columns(table, match)
 
     def _where(self, rows: np.ndarray, column: int, row: int) -> str:
         return f"{self.table.place(int(rows[row]))}, column {self.table.label(column)}"
@@ -93,7 +79,9 @@ class Extraction:
         if not self.kind.angles:
             return number_column(values, self.table, where)
         if column in self.letters:
-            pairs = zip(map(as_text, values), map(as_text, cells[column + 1]), strict=True)
+            pairs = zip(
+                map(as_text, values), map(as_text, cells[self.letters[column]]), strict=True
+            )
             joined = [a if is_missing(a) or is_missing(b) else f"{a} {b}" for a, b in pairs]
             values = np.array(joined, dtype=object)
         return angle_column(values, self.kind.angles[index], where)
@@ -125,8 +113,7 @@ class Extraction:
     def _degrees(self, index: int, column: Numbers, unit: str, locate: Locate) -> Floats:
         angle = self.kind.angles[index]
         degrees = column.values * DEGREES_IN[unit]
-        side = parse_name(self.table.names[self.columns[index]]).counted_towards
-        if side and side in angle.hemispheres:
+        if self.columns[index] in self.reversed:
             degrees = (
                 -degrees if column.marks is None else np.where(column.marks == "°", 1, -1) * degrees
             )

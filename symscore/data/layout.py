@@ -11,7 +11,10 @@ from symscore.data.table import holds_numbers
 
 T = TypeVar("T")
 _PROSE = frozenset(["and", "of", "in", "for", "from", "the"])
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand|overall|fisher) )?(totals?|sum|mean|average|median|st(d|andard)?\.? ?dev\w*\.?):?",
+    re.IGNORECASE,
+)
 
 
 class Record(NamedTuple):

@@ -55,15 +55,16 @@ _UNITS = (
     dict.fromkeys(["°", "deg", "degs", "degree", "degrees"], "degrees")
     | dict.fromkeys(["rad", "rads", "radian", "radians"], "radians")
     | dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "hours")
+    | dict.fromkeys(["gon", "gons"], "gons")
 )
-_GLUED = re.compile(r"\b(ra|dec?|lat|lon)(deg|rad|[jb]?(?:2000|1950))\b")
+_GLUED = re.compile(r"(?<![^\W_])(ra|dec?|lat|lon)(deg|rad|[jb]?(?:2000|1950))\b")
 _BRACKETS = re.compile(r"[(\[](.*?)[)\]]")
 
 
 class Name(NamedTuple):
     words: tuple[str, ...]
     unit: str | None
-    counted_towards: str  # "W" for "Longitude (°W)"
+    counted_towards: str  # "W" for "Longitude (°W)" and for lon_w
 
 
 class Match(NamedTuple):
@@ -75,7 +76,7 @@ class Match(NamedTuple):
 
 def _split(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text.replace("º", "°"))
-    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text).casefold()
+    text = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=RA|DE)(?=[hdms]\b)", " ", text).casefold()
     return re.findall(r"°|[^\W\d_]+|\d+", _GLUED.sub(r"\1 \2", text))
 
 
@@ -84,7 +85,7 @@ def parse_name(name: str) -> Name:
     words = _split(_BRACKETS.sub(" ", name))
     bracketed = _split(" ".join(_BRACKETS.findall(name)))
     units = [_UNITS[word] for word in words + bracketed if word in _UNITS]
-    sides = [word[0].upper() for word in bracketed if word in ("w", "west", "s", "south")]
+    sides = [word[0].upper() for word in bracketed + words if word in ("w", "west", "s", "south")]
     return Name(
         tuple(word for word in words if word not in _UNITS),
         units[0] if units else None,
@@ -119,6 +120,10 @@ def names_an_angle(name: str) -> bool:
 
 def names_a_coordinate(name: str) -> bool:
     return names_an_angle(name) or name.casefold() in ("x", "y", "z", "qx", "qy", "qz", "qw")
+
+
+def without_side(name: str) -> str:
+    return re.sub(r"(?i)[ _°]+([nsew]|north|south|east|west)$", "", name)
 
 
 def names_row_numbers(name: str) -> bool:

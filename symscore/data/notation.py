@@ -15,6 +15,7 @@ COMPASS = {point: 22.5 * i for i, point in enumerate(_ROSE.split())}
 _PLAIN_SIGNS = str.maketrans(
     {"−": "-", "–": "-", "º": "°", "˚": "°", "′": "'", "’": "'", "´": "'", "″": '"', "”": '"'}
     | {"\xa0": " ", "\u202f": " ", "\u2009": " ", "．": ".", "－": "-"}
+    | {"ʰ": "h", "ᵐ": "m", "ˢ": "s"}
 )
 _UNSIGNED = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)"
 _NUMBER = re.compile(rf"[+-]?{_UNSIGNED}(?:[eE][+-]?\d+)?")
@@ -32,6 +33,9 @@ SEXAGESIMAL = re.compile(
     r"^(?P<sign>[+-]?)(?P<whole>\d{1,3})[: ](?P<minutes>[0-5]\d)[: ]"
     r"(?P<seconds>[0-5]\d(?:\.\d+)?)$"
 )
+# Several values in one cell: a vector as Python prints it, or a plane or line such as 045/61SE.
+LIST = re.compile(r"\[\s*[-+.\d][-+.\deE]*[,\s][-+.\deE,\s]+\]")
+_PLANE = re.compile(r"N?\d{3}(?:\.\d+)?°? ?/ ?\d\d?(?:\.\d+)?°? ?[NSEW]{0,3}")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
@@ -56,11 +60,18 @@ def is_missing(cell: str) -> bool:
 
 
 def is_numeric(cell: str) -> bool:
-    """Whether the cell could be a number or an angle of some kind."""
-    if _NUMBER.fullmatch(cell):
+    """Whether the cell could be a number or an angle of some kind, or hold several."""
+    if _NUMBER.fullmatch(cell) or LIST.fullmatch(cell) or _PLANE.fullmatch(cell):
         return True
     is_label = cell[:1].isalpha() and cell[1:].isdecimal()  # S12 is more often a site
     return not is_label and bool(_ANGLE.fullmatch(_plain_signs(cell)))
+
+
+def unpack(cell: str) -> list[str]:
+    """The values in a cell that may hold several."""
+    if cell.startswith("[") and cell.endswith("]"):
+        return cell[1:-1].replace(",", " ").split()
+    return [part.strip() for part in cell.split("/")]
 
 
 def is_word(cell: str) -> bool:

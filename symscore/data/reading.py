@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from symscore.data.angles import check_unit
+from symscore.data.compound import simplified
 from symscore.data.convention import Convention
 from symscore.data.directions import Directions
 from symscore.data.extraction import Extraction, Parsed
@@ -49,15 +50,15 @@ def read(
         if columns is weights is by is unit is None and _holds_vectors(opened, kind):
             return Directions(ArrayRows(opened, normalize), _VECTOR_CONVENTIONS[coords])
         opened = array_table(opened)
-    table = opened
     if unit is not None:
         check_unit(unit)
-    if not table.sample or not len(table.sample[0]):
+    if not opened.sample or not len(opened.sample[0]):
         raise DataError("There are no rows of data, other than any header and comment lines.")
 
-    weight_column = _one_column(table, weights, "--weights")
-    group_column = _one_column(table, by, "--by")
+    weight_column = _one_column(opened, weights, "--weights")
+    group_column = _one_column(opened, by, "--by")
     reserved = {column for column in (weight_column, group_column) if column is not None}
+    table = simplified(opened, reserved)
     given = None if columns is None else find_columns(table, columns, "--columns")
     if reserved.intersection(given or ()):
         raise DataError("A column cannot be in --columns and also give the weights or groups.")
@@ -162,6 +163,8 @@ def _notes(
         )
     for column, letters in extraction.letters.items():
         yield f"Read column {table.label(letters)} as the compass letters of {table.label(column)}."
+    for column, side in extraction.reversed.items():
+        yield f"Read column {table.label(column)} as counted towards the {side}."
     if unit_guessed:
         yield "Took the angles to be in degrees."
     if skipped:

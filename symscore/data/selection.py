@@ -10,7 +10,8 @@ from symscore.data import names as naming
 from symscore.data.cells import sample_numbers
 from symscore.data.kinds import KINDS, XYZ, Kind
 from symscore.data.names import Match
-from symscore.data.table import Table, counted
+from symscore.data.sides import compass_letters
+from symscore.data.table import Table, as_text, counted
 from symscore.errors import DataError
 
 Column = str | int
@@ -30,6 +31,8 @@ def find_columns(table: Table, wanted: Column | Sequence[Column], option: str) -
 
 def _find_item(table: Table, item: Column, option: str) -> list[int]:
     text, width = str(item).strip(), len(table.names)
+    if text in table.aliases:
+        return table.aliases[text]
     if isinstance(item, str) and text:
         for spelling in (str, str.casefold, _without_unit):
             found = [i for i, name in enumerate(table.names) if spelling(name) == spelling(text)]
@@ -71,9 +74,8 @@ def choose(
         whole = [match for match in matches if len(match.columns) == len(given)]
         # The order of a vector's components is the user's to choose.
         matches = [m if m.kind.angles else Match(m.kind, tuple(given)) for m in whole]
-    elif len(matches) > 1 and not normalize:
-        # Positions on a map are also called x, y and z.
-        matches = [m for m in matches if m.kind.angles or _has_unit_rows(table, m)] or matches
+    elif len(matches) > 1:
+        matches = [m for m in matches if _is_plausible(table, m, normalize)] or matches
     if len(matches) > 1:
         options = "".join(f"\n  {_options(table, match)}" for match in matches)
         raise DataError(f"Several sets of columns could be the directions. Give one of:{options}")
@@ -84,6 +86,13 @@ def choose(
     if given is not None:
         return _as_vectors(table, given, kind)
     return _from_numeric_columns(table, kind, [i for i in table.numeric if i not in reserved])
+
+
+def _is_plausible(table: Table, match: Match, normalize: bool) -> bool:
+    """Positions on a map are also called x, y and z, and a dip's side its direction."""
+    if match.kind.angles:
+        return not compass_letters(table, match.columns[0])
+    return normalize or _has_unit_rows(table, match)
 
 
 def _options(table: Table, match: Match) -> str:
@@ -97,9 +106,7 @@ def _options(table: Table, match: Match) -> str:
 
 def _named_matches(table: Table, kind: Kind | None, columns: Sequence[int]) -> list[Match]:
     names = {i: table.names[i] for i in columns if table.names[i]}
-    pairs = [
-        m for k in KINDS.values() if len(k.angles) == 2 for m in naming.angle_matches(names, k)
-    ]
+    pairs = _pairs(names) or _pairs({i: naming.without_side(x) for i, x in names.items()})
     numeric = set(table.numeric)
     vectors = naming.vector_matches(names, numeric)
     if kind is None:
@@ -115,6 +122,10 @@ def _named_matches(table: Table, kind: Kind | None, columns: Sequence[int]) -> l
         or [Match(kind, m.columns) for m in pairs if m.kind.geometry == kind.geometry]
         or naming.angle_matches(names, kind, trusting=True)
     )
+
+
+def _pairs(names: dict[int, str]) -> list[Match]:
+    return [m for k in KINDS.values() if len(k.angles) == 2 for m in naming.angle_matches(names, k)]
 
 
 def _has_unit_rows(table: Table, match: Match) -> bool:
@@ -179,10 +190,17 @@ def _from_numeric_columns(table: Table, kind: Kind | None, numeric: list[int]) -
     width = kind.width if kind else None
     if len(columns) > (width or 2) and _counts_up(table, columns[0]):
         columns = columns[1:]
-    if not columns:
-        first_row = ", ".join(repr(str(cells[0])[:20]) for cells in table.sample[:6])
+    first_row = [as_text(cells[0]) for cells in table.sample]
+    opened = [cell for cell in first_row if re.search(r"\[\s*[-+]?[\d.][^\]]*$", cell)]
+    if opened and any("]" in cell for cell in first_row):
         raise DataError(
-            f"No column holds numbers. {table.place(0)} has {first_row}. "
+            f"{table.place(0)}: {opened[0][:60]!r} opens a list that runs over several cells. "
+            "Put each list in double quotes, or leave out the brackets."
+        )
+    if not columns:
+        shown = ", ".join(repr(cell[:20]) for cell in first_row[:6])
+        raise DataError(
+            f"No column holds numbers. {table.place(0)} has {shown}. "
             "If that is the data, name the coordinates with --coords and --columns."
         )
     if _contradicts(table.stray_header, kind):

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,17 @@ from symscore.data.table import ColumnTable, Table
 from symscore.errors import DataError
 
 _NPY, _PARQUET, _WORKBOOKS = b"\x93NUMPY", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_UNREAD = {
+    (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): (
+        "compressed. Unpack it, or pipe it in and give - as its name"
+    ),
+    (b"[[", b"[{", b"[\n"): "one long list. Save it as CSV, JSON Lines or .npy",
+    (b"SIMPLE  =",): "in FITS. Save it as CSV, or give astropy's Table to symscore.fit",
+    (b"\x89HDF",): "in HDF5. Save it as .npy, or give the array to symscore.fit",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "a pickle, which could run code. Save it as .npy or Parquet"
+    ),
+}
 
 
 def open_source(source: Any) -> np.ndarray | Table:
@@ -20,10 +31,18 @@ def open_source(source: Any) -> np.ndarray | Table:
         return source
     if isinstance(source, str | os.PathLike):
         return _open_file(source)
-    if type(source).__module__.partition(".")[0] in ("pandas", "polars"):
+    if any(x.__module__.partition(".")[0] in ("pandas", "polars") for x in type(source).__mro__):
         return _frame_table(source)
+    # Arrow and astropy tables turn into arrays too, but lose their names or their masks.
+    names = getattr(source, "column_names", None) or getattr(source, "colnames", None)
+    if names or isinstance(source, Mapping):
+        return ColumnTable([(str(name), _as_array(source[name])) for name in names or source])
+    return _as_array(source)
+
+
+def _as_array(source: Any) -> np.ndarray:
     try:
-        return np.asarray(source)
+        return np.asanyarray(source)
     except ValueError:
         lengths = [np.size(row) for row in source]
         row = next((i for i, length in enumerate(lengths) if length != lengths[0]), 0)
@@ -34,9 +53,7 @@ def open_source(source: Any) -> np.ndarray | Table:
 
 def array_table(array: np.ndarray) -> Table:
     on_disk = isinstance(array, np.memmap)
-    if isinstance(array, np.ma.MaskedArray) and not array.dtype.names:
-        array = np.ma.filled(array.astype(np.float64), np.nan)
-    array = np.asarray(array)
+    array = array if np.ma.isMaskedArray(array) else np.asarray(array)
     if array.ndim not in (1, 2):
         found = f"the shape {array.shape}" if array.ndim else f"a {type(array.item()).__name__}"
         raise DataError(f"Expected a path, a frame or one row for each direction, not {found}.")
@@ -84,8 +101,11 @@ def _open_file(name: str | os.PathLike[str]) -> np.ndarray | Table:
         from symscore.data.parquet import ParquetTable
 
         return ParquetTable(source)
-    if start.startswith(_COMPRESSED):
-        raise DataError("This file is compressed. Unpack it, or pipe it in and give - as its name.")
+    for marks, problem in _UNREAD.items():
+        if start.startswith(marks):
+            raise DataError(f"This file is {problem}.")
+    if start.startswith(b'{"'):
+        return _load_json_lines(source)
     if start.startswith(_WORKBOOKS):
         from symscore.data.workbook import workbook_table
 
@@ -93,6 +113,15 @@ def _open_file(name: str | os.PathLike[str]) -> np.ndarray | Table:
     from symscore.data.text import TextTable
 
     return TextTable(source)
+
+
+def _load_json_lines(content: bytes) -> np.ndarray | Table:
+    from pyarrow import ArrowException, json
+
+    try:
+        return open_source(json.read_json(io.BytesIO(content)))
+    except ArrowException as error:
+        raise DataError(f"Cannot read this file as JSON Lines: {error}") from None
 
 
 def _load_npy(source: Path | bytes) -> np.ndarray:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symscore.data.gaps import is_padded, place_by_alignment, place_by_kind
 from symscore.data.layout import Record, typical
 from symscore.data.names import names_an_angle
-from symscore.data.notation import has_decimal_comma, is_numeric, is_word
+from symscore.data.notation import LIST, has_decimal_comma, is_numeric, is_word
 from symscore.errors import DataError
 
 Line = tuple[int, str]  # its number from 1, and its text
@@ -93,6 +93,7 @@ def join_words(cells: list[str], width: int) -> list[str]:
 def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that sets the most numbers apart in the first lines, or else SPACES."""
     rows = typical([line for line in lines if re.search(r"\d", line)] or list(lines))
+    rows = [LIST.sub("0", row) for row in rows]
 
     def numbers_set_apart(delimiter: str) -> int:
         if 2 * sum(delimiter in row for row in rows) < len(rows):

@@ -1,7 +1,7 @@
 """Columns of cells, whatever they came from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -54,6 +54,8 @@ class Table(ABC):
     notes: list[str]
     on_disk_rows = 0  # the number of rows, if they are read from a file on each pass
     stray_header = ""  # a line that names coordinates but could not be matched to the columns
+    absorbed: frozenset[int] = frozenset()  # columns that have become part of another
+    aliases: Mapping[str, list[int]] = {}  # the old name or position of a column that was rewritten
 
     @abstractmethod
     def blocks(self, numbers: Sequence[int], labels: Sequence[int] = ()) -> Iterator[Block]:
@@ -65,7 +67,8 @@ class Table(ABC):
     def label(self, column: int) -> str:
         """A column as --columns takes it."""
         name = self.names[column]
-        return name if name and self.names.count(name) == 1 else str(column + 1)
+        can_be_typed = name.isprintable() and "," not in name
+        return name if name and can_be_typed and self.names.count(name) == 1 else str(column + 1)
 
     def listed(self, columns: Sequence[int], most: int = 12) -> str:
         labels = [self.label(column) for column in columns]
@@ -93,6 +96,8 @@ class ColumnTable(Table):
         self.names = [name for name, _ in parts]
         self.columns = [values for _, values in parts]
         self.sample = [as_cells(values[:SAMPLE_ROWS]) for values in self.columns]
+        if len({len(values) for values in self.columns}) > 1:
+            raise DataError("The columns are not all of one length.")
         self.notes = []
         self.on_disk_rows = len(self.columns[0]) if on_disk and parts else 0
 
@@ -103,11 +108,15 @@ class ColumnTable(Table):
 
 
 def _components(name: str, values: np.ndarray) -> list[tuple[str, np.ndarray]]:
+    if np.ma.is_masked(values):
+        kind = np.float64 if values.dtype.kind in "fiu" else object
+        values = np.ma.filled(values.astype(kind), np.nan)
+    values = np.asarray(values)
     if values.dtype == object:
         values = stack_vectors(values)
     if values.ndim == 2:
         return list(zip(numbered(name, values.shape[1]), values.T, strict=True))
-    if values.ndim > 2:
+    if values.ndim != 1:
         raise DataError(f"Column {name} has the shape {values.shape}, not one value to a row.")
     return [(name, values)]
 

@@ -26,7 +26,7 @@ def settle_units(
     if option:
         return [unit or option for unit in named], False
 
-    stated = next((unit for unit in named if unit in ("degrees", "radians")), None)
+    stated = next((unit for unit in named if unit not in (None, "hours")), None)
     if stated is None and "hours" in named:
         stated = "degrees"
     large = False

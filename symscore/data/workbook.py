@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from datetime import timedelta
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from symscore.data.layout import Record, find_layout, is_summary
 from symscore.data.names import names_a_coordinate
@@ -24,11 +24,21 @@ def _as_typed(value: object) -> str:
 class SheetTable(RecordTable):
     row_noun = "Row"
 
-    def __init__(self, title: str, rows: list[list]) -> None:
+    def __init__(self, book: CalamineWorkbook, title: str) -> None:
         self.title = title
-        records = (Record(n, list(map(_as_typed, row))) for n, row in enumerate(rows, 1))
-        self.rows = [record for record in records if any(record.cells)]
+        try:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+        rows = [list(map(_as_typed, row)) for row in sheet.to_python(skip_empty_area=False)]
+        self.rows = [Record(n, cells) for n, cells in enumerate(rows, 1) if any(cells)]
         layout = find_layout(self.rows[:SAMPLE_ROWS], [], spaced=False)
+        # A label that is merged downwards, such as a site's name, belongs to each of its rows.
+        for (top, left), (bottom, _) in merged:
+            is_label = not any(map(names_a_coordinate, layout.names[left : left + 1]))
+            for cells in rows[top + 1 : bottom + 1] * (is_label and top + 1 >= layout.first_line):
+                cells[left : left + 1] = rows[top][left : left + 1]
         count = len(self.rows)
         while any(layout.names) and self.rows and is_summary(self.rows[-1].cells):
             self.rows.pop()
@@ -42,10 +52,11 @@ def workbook_table(raw: bytes) -> SheetTable:
     """The first sheet that names coordinates, or else the first with numbers."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-        sheets = [SheetTable(page.name, page.to_python(skip_empty_area=False)) for page in pages]
+        sheets = [SheetTable(book, name) for name in book.sheet_names]
     except CalamineError as error:
-        raise DataError(f"Cannot read this file as a workbook: {error}") from None
+        raise DataError(
+            f"Cannot read this file as a workbook: {error}. If it is a .zip or .npz, unpack it."
+        ) from None
     sheet = max(sheets, key=lambda s: (bool(s.numeric), any(map(names_a_coordinate, s.names))))
     others = [repr(other.title) for other in sheets if other is not sheet and other.rows]
     if others:

@@ -80,6 +80,9 @@ def test_arrays_of_angles():
     assert_axes(read([[0, 0], [np.nan, np.nan], [90, 0], [0, 90]], coords="lonlat"))
     assert_axes(read(np.ma.masked_equal([[0, 0], [-9, -9], [90, 0], [0, 90]], -9), coords="lonlat"))
     assert_axes(read(np.array([(0, 0), (0, 90), (90, 0)], [("inc", "f4"), ("dec", "i2")])), 0)
+    named = np.ma.array([(0, 0), (-1, -1), (90, 0), (0, 90)], dtype=[("lon", "i8"), ("lat", "i8")])
+    named[1] = np.ma.masked
+    assert_axes(read(named))
     assert_allclose(read([np.pi], coords="angle", unit="radians").rows.array()[0, 0], -1)
 
 
@@ -95,6 +98,14 @@ def test_frames(library, vectors):
     assert_allclose(read(embedded).rows.array(), vectors)
     assert_allclose(read(embedded, columns="embedding").rows.array(), vectors)
     assert read(frame(AXES)["lon"], coords="angle").rows.n == 3
+
+
+def test_other_tables_keep_their_names():
+    class Places(pytest.importorskip("pandas").DataFrame):
+        pass
+
+    for table in (AXES, pyarrow.table(AXES), Places(AXES)):
+        assert_axes(read(table, coords="lonlat"))
 
 
 def test_nullable_pandas_columns():
@@ -150,6 +161,8 @@ def test_standard_input_in_each_format(monkeypatch):
     assert_axes(piped(b"1 0 0\n0 1 0\n0 0 1"), 0)
     for content, message in [
         (gzip.compress(b"1 0"), "compressed"),
+        (b"\x80\x04K\x01.", "pickle"),
+        (b"SIMPLE  =   T", "FITS"),
         (b"PK\x03\x04 cut short", "workbook"),
         (b"PAR1 cut short PAR1", "Parquet"),
     ]:
@@ -187,9 +200,11 @@ def test_workbooks(tmp_path):
         ["Total", 6, 90],
     ]:
         sheet.append(row)
+    sheet.merge_cells("A6:A7")
     book.save(tmp_path / "stars.xlsx")
-    found = read(tmp_path / "stars.xlsx")
+    found = read(tmp_path / "stars.xlsx", by="Name")
     assert_axes(found)
+    assert list(found.groups) == ["a", "c", "c"]
     assert "Read the sheet 'Stars', and not 'Sheet'." in found.notes
 
     sheet["C6"] = 150

@@ -53,6 +53,17 @@ FORMS = {
     "sexagesimal": "lat,lon\n12°30′N,30:15:00\n-00:30:00,100°30'0\"W\n45 00 00,15d00m00s\n",
     "sexagesimal between spaces": "lat lon\n12° 30' N 30° 15' E\n0° 30' S 100° 30' W\n45 15\n",
     "degrees west": "lat,lon (°W)\n12.5,-30.25\n-0.5,100.5\n45,-15\n",
+    "west without brackets": "Lat N,Long W\n12.5,-30.25\n-0.5,100.5\n45,-15\n",
+    "s for site": "lat_s,lon_s\n12.5,30.25\n-0.5,-100.5\n45,15\n",
+    "letters elsewhere": "EW,lat,lon,N/S\nE,12.5,30.25,N\nW,0.5,100.5,S\nE,45,15,N\n",
+    "minutes in columns": "lat_d,lon_d,lat_m,lon_m\n12.0,30,30,15\n-0,-100,30,30\n45,15,0,0\n",
+    "minutes and letters in columns": "Lat deg,min,,Lon deg,min,\n"
+    "12,30,N,30,15,E\n0,30,S,100,30,W\n45,0,N,15,0,E\n",
+    "a range is not minutes": "lat_deg,lat_min,lat_max,lon_deg\n"
+    "12.5,1,2,30.25\n-0.5,1,2,-100.5\n45,1,2,15\n",
+    "several totals": CLEAN + "Fisher mean,19,-18.4\nSt dev,23,71\n",
+    "an unused column of lists": 'lat,lon,refs\n12.5,30.25,"[1, 2]"\n-0.5,-100.5,[3]\n45,15,\n',
+    "JSON Lines": '{"lat":12.5,"lon":30.25}\n{"lon":-100.5,"lat":-0.5}\n{"lat":45,"lon":15}\n',
 }
 
 
@@ -75,6 +86,19 @@ def test_encodings(read_text, encoding):
         ("name RA Dec\nM1 05 40 30.0 -00 30 00\n", {}, {"ra": 85.125, "dec": -0.5}),
         ("RAJ2000,DEJ2000\n5h40m30s,10\n", {}, {"ra": 85.125, "dec": 10}),
         ("ra,dec\n85°07'30\",10\n", {}, {"ra": 85.125, "dec": 10}),
+        ("_RAJ2000,_DEJ2000\n85.5,10\n", {}, {"ra": 85.5, "dec": 10}),
+        ("RAh RAm RAs DE- DEd DEm DEs\n5 40 30 - 0 30 0\n", {}, {"ra": 85.125, "dec": -0.5}),
+        ("ra_h,ra_m,dec\n05,40,10\n", {"columns": "1,3"}, {"ra": 85, "dec": 10}),
+        ("ra,dec,type\n85,10,S\n", {}, {"ra": 85, "dec": 10}),
+        ("dec (deg),m,inc\n85,7,10\n", {}, {"dec": 85, "inc": 10}),
+        ("lat,lon_w,lon_e\n10,20,30\n", {"columns": "lon_w,lat"}, {"lon": 20, "lat": 10}),
+        ("trend (gon),plunge (gon)\n390,50\n", {}, {"trend": 351, "plunge": 45}),
+        ("strike,dip,rake,dip_dir\n045,61,9,NW\n", {}, {"strike": 225, "dip": 61}),
+        ("site,strike/dip\nA,045/61NW\n", {}, {"strike": 225, "dip": 61}),
+        ("A 045/61 7\n", {"coords": "dipdirdip", "columns": "2"}, {"dipdir": 45, "dip": 61}),
+        ("045/61\n", {"coords": "dipdirdip"}, {"dipdir": 45, "dip": 61}),
+        ('t,e\n"a, b","[0.6, 0.8]"\n', {}, {"e_1": 0.6, "e_2": 0.8}),
+        ("[0.6,0.0,0.0,0.8]\n", {}, {"x1": 0.6, "x2": 0, "x3": 0, "x4": 0.8}),
         ("ra_hours,dec\n5.5,10\n", {}, {"ra": 82.5, "dec": 10}),
         ("ra,dec\n5.5,10\n", {"unit": "degrees"}, {"ra": 5.5, "dec": 10}),
         ("Inc,Dec\n-60,200\n", {}, {"dec": 200, "inc": -60}),
@@ -142,6 +166,11 @@ def test_the_first_direction(read_text, text, options, expected):
         ("id dec inc k\n1 100 20 8\n2  30 7\n3 100 20 8\n", {}, "Line 3 has 3 cells"),
         ("dec inc s w k\n1 20 a 3 4\n1 20 b 4\n", {"weights": "w"}, "Line 3.*column w could"),
         ("dec inc g note\n1 20 a x\n1 20 y\n", {"by": "g"}, "Line 3.*column g could"),
+        ("lat_d,lat_m,lon\n10,,20\n", {}, "Line 2, column lat_d: '10' does not hold both"),
+        ("lat,lon (°W)\n10,-20\n", {}, "counts towards the west.*Name it lon"),
+        ("a,[1.5,2.5,3.5,4.5]\n", {"normalize": True}, "opens a list"),
+        ('e\n"[0.6, 0.8]"\n"[1, 0, 0]"\n', {}, "Line 3, column e: .* does not hold 2 numbers"),
+        ('"dec\n",inc,"a\nb"\n10,20,1\n', {"columns": "x"}, "The columns are dec, inc, 3;"),
         ("dec,inc\n12,5,30,5\n", {}, "Line 2 has 4 cells"),
         ('site,dec,inc\n",13,31\n",14,32\nD,15,33\n', {}, "Line 2: a quote mark"),
         ("dec,inc,w\n10,20,-1\n", {"weights": "w"}, "Line 2, column w: the weight is -1"),
@@ -165,6 +194,10 @@ def test_weights_and_groups_follow_the_rows_used(read_text):
         "2": [3],
     }
     assert_allclose(groups["01"].rows.array(), np.eye(3)[[0, 2]], atol=1e-15)
+
+
+def test_a_label_that_looks_like_a_plane_stays_whole(read_text):
+    assert list(read_text("core,dec,inc\n101/2,10,20\n", by=1).groups) == ["101/2"]
 
 
 def test_assumptions_are_stated(read_text):
