@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from symscore.data.convention import Convention
 from symscore.data.directions import Directions
+from symscore.data.labels import printable
 from symscore.errors import DataError, FitError, SymscoreError
 from symscore.fitting import inputs
 from symscore.plotting import Cone, Scene
@@ -93,7 +94,8 @@ def scenes_of(
         return [scene_of(fits, directions, **choices)]
     groups = directions.split() if directions else {}
     title = choices.pop("title", None)
+    start = f"{title}: " if title else ""
     return [
-        scene_of(fit, groups.get(label), title=f"{title}: {label}" if title else label, **choices)
+        scene_of(fit, groups.get(label), title=start + printable(label or "no label"), **choices)
         for label, fit in fits.items()
     ]

@@ -115,7 +115,7 @@ def draw_cones(ax: Axes, sheets: Sequence[Sheet], scene: Scene) -> style.Key:
             for place in sheet.chart.project(centres[sheet.chart.shows(centres)]):
                 ax.plot(*place, "+", markersize=4, markeredgewidth=1, zorder=7, **look)
                 if len(scene.cones) > 1:
-                    style.write(ax, cone.label, place, (9, 9), color=style.CONE)
+                    style.write(ax, style.greek(cone.label), place, (9, 9), color=style.CONE)
                 label = style.cone_label(scene, cone) if rims else "direction with no useful cone"
                 key[label] = style.stroke(marker="+", linestyle="-" if rims else "", **look)
     return key

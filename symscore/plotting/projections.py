@@ -92,6 +92,7 @@ class ProjectionPicture:
             data[:, 0], data[:, 1], s=9 if len(data) < 500 else 1.5, color=style.DATA, linewidth=0
         )
         ax.set_aspect("equal", "datalim")
+        ax.locator_params(nbins=5)
         style.tidy(ax, "along the widest direction", "along the next widest")
 
     def _cones(self, ax: Axes) -> style.Key:

@@ -1,6 +1,8 @@
 """The colours, text and legend that all pictures share."""
 
+import re
 from itertools import zip_longest
+from textwrap import fill
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -8,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
+from symscore.data.labels import printable, printable_lines
 from symscore.plotting.scene import Cone, Scene
 
 Key = dict[str, Artist]  # the legend: each label with its mark
@@ -20,6 +23,8 @@ CONTOURS: dict[float, dict[str, Any]] = {
     0.99: {"color": "#f2a444", "linewidth": 1.1},
 }
 FONT_SIZE = 8.5
+_GREEK = {"gamma": "γ", "eta": "η", "mu": "μ", "nu": "ν", "xi": "ξ"}  # the usual directions
+_TITLE_WIDTH = 60  # characters, so that the titles of panels do not meet
 # A $ or a backslash in a column, group or file name is not mathematics.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -36,7 +41,14 @@ def write(ax: Axes, text: str, xy: Any, offset: Any = (0, 0), **style: Any) -> N
     }
     usual = {"fontsize": FONT_SIZE, "color": FRAME, "zorder": 8, "annotation_clip": False}
     options: dict[str, Any] = sides | usual | LITERAL | style
-    ax.annotate(text, xy, offset, textcoords="offset points", path_effects=halo(2), **options)
+    ax.annotate(
+        printable_lines(text),
+        xy,
+        offset,
+        textcoords="offset points",
+        path_effects=halo(2),
+        **options,
+    )
 
 
 def degrees(value: float) -> str:
@@ -53,8 +65,13 @@ def data_label(scene: Scene) -> str:
     return f"data, {count}{', weighted' * (scene.weights is not None)}"
 
 
+def greek(label: str) -> str:
+    """μ[0] for mu[0], as in the formulas."""
+    return re.sub(r"^[a-z]+(?!\w)", lambda name: _GREEK.get(name[0], name[0]), label)
+
+
 def cone_label(scene: Scene, cone: Cone) -> str:
-    owner = f" of {cone.label}" if cone.label and len(scene.cones) == 1 else ""
+    owner = f" of {greek(cone.label)}" if cone.label and len(scene.cones) == 1 else ""
     return f"{100 * cone.level:g}% confidence cone{owner}"
 
 
@@ -64,7 +81,8 @@ def contour_label(mass: float) -> str:
 
 def finish(ax: Axes, title: str, key: Key) -> None:
     if title:
-        ax.set_title(title, fontsize=FONT_SIZE + 2.5, pad=8, **LITERAL)
+        lines = (fill(line, _TITLE_WIDTH) for line in printable_lines(title).split("\n"))
+        ax.set_title("\n".join(lines), fontsize=FONT_SIZE + 2.5, pad=8, **LITERAL)
     entries = list(key.items())
     if len(key) > 3:
         # The contours have a column of their own.
@@ -76,7 +94,7 @@ def finish(ax: Axes, title: str, key: Key) -> None:
     if entries:
         legend = ax.legend(
             [mark for _, mark in entries],
-            [label for label, _ in entries],
+            [printable(label) for label, _ in entries],
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
             ncols=2 if len(key) > 3 else len(key),
