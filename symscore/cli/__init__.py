@@ -1,5 +1,6 @@
 """The command line. Each module here is one command, and imports its work only when it runs."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -7,6 +8,7 @@ from importlib import import_module
 import click
 
 from symscore import __version__
+from symscore.data.labels import printable_lines
 from symscore.errors import SymscoreError
 
 _COMMANDS = (
@@ -25,7 +27,7 @@ _INTERRUPTED = 130
 
 @click.group(
     commands=[import_module(f"symscore.cli.{name}").command for name in _COMMANDS],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="symscore")
 def group() -> None:
@@ -42,6 +44,10 @@ def group() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Results hold Greek letters, which the code page of a Windows pipe, for one, does not.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         status = group.main(arguments, prog_name="symscore", standalone_mode=False)
     except click.ClickException as error:
@@ -50,6 +56,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except click.Abort:
         status = _INTERRUPTED
     except (SymscoreError, OSError) as error:
-        click.echo(f"error: {error}", err=True)
+        click.echo(printable_lines(f"error: {error}"), err=True)
         status = getattr(error, "exit_status", SymscoreError.exit_status)
     sys.exit(status or 0)

@@ -1,13 +1,15 @@
 """`symscore fit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from symscore.cli import options
+from symscore.cli.sample import refuse_to_replace
 from symscore.data import COORDS
+from symscore.data.labels import printable
 
 if TYPE_CHECKING:
     from symscore.fitting.result import Fit
@@ -22,7 +24,12 @@ def _values(name: str, help: str) -> Any:
 _ESTIMATION = (
     options.phi,
     options.options,
-    click.option("--coords", type=click.Choice(COORDS), help="What the columns hold."),
+    click.option(
+        "--coords",
+        type=click.Choice(COORDS),
+        metavar="KIND",
+        help=f"What the columns hold: {', '.join(COORDS)}. [default: from their names]",
+    ),
     click.option("--columns", metavar="A,B", help="The coordinates, by name or position from 1."),
     click.option(
         "--degrees", "unit", flag_value="degrees", default=None, help="Angles are degrees."
@@ -70,6 +77,24 @@ def picture_option(*names: str, required: bool = False) -> Any:
     )
 
 
+def check_outputs(outputs: Iterable[Path | None], *inputs: str | None) -> None:
+    """Refuse, before a long fit, a file that cannot be written or would replace another."""
+    names = ["/dev/stdin" if name == "-" else name for name in inputs if name]
+    names += [name.rpartition(":")[0] for name in names]  # of phi.py:k=2
+    paths = [path for path in outputs if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise click.UsageError("--save and --plot name the same file.")
+    for path in paths:
+        refuse_to_replace(path, *names)
+        if not path.parent.is_dir():
+            raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
+
+
+def report(notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(printable(note), err=True)
+
+
 @click.command("fit")
 @options.model
 @click.argument("data", type=click.Path(allow_dash=True))
@@ -101,15 +126,15 @@ def command(
 ) -> None:
     """Estimate a model's parameters, with standard errors.
 
-    DATA is a table, an .npy file, or - for standard input. The exit status is 1 if there is no
-    trustworthy fit.
+    MODEL is a model file or one of `symscore list`. DATA is CSV or other text, a workbook,
+    Parquet, .npy, or - for standard input. The exit status is 1 if there is no trustworthy fit.
 
     \b
     Examples:
       symscore fit vmf poles.csv
       symscore fit kent flows.csv --coords decinc --columns dec,inc --by site
       symscore fit vmf_mixture points.npy --set k=3 --save fit.json
-      symscore fit model.py points.csv --phi power:k=1.5 --fixed mu=[0,0,1]
+      symscore fit model.py points.csv --phi power:k=1.5 --fixed 'mu=[0,0,1]'
     """
     from symscore.fitting import saving
     from symscore.fitting.driver import fit
@@ -119,29 +144,30 @@ def command(
     is_grouped = choices["by"] is not None
     if is_grouped and (bootstrap is not None or cv is not None or test):
         raise click.UsageError("--bootstrap, --cv and --test take one fit, and so not --by.")
-    if save and save.exists() and any(save.samefile(x) for x in (data, model) if Path(x).exists()):
-        raise click.UsageError(f"--save would overwrite {save}, which is an input.")
+    check_outputs([save, plot], model, data, choices["phi"])
     result = fit(model, data, **choices)
     extras = {} if is_grouped else _extras(result, bootstrap, cv, test, choices["seed"])
     if save or as_json:
         described = result.to_dict(level) | saving.describe_extras(level, **extras)
     if as_json:
-        for note in result.notes:
-            click.echo(note, err=True)
-        click.echo(saving.as_json(described))
+        report(result.notes)
+        text = saving.as_json(described)
     elif is_grouped:
-        click.echo(result.summary(level))
+        text = result.summary(level)
     else:
         from symscore.fitting.summary import summarise
 
-        click.echo(summarise(result, level, stderr or None, **extras))
-    if save:
-        saving.write(described, save)
-    if plot and result:
-        from symscore import plotting
-        from symscore.fitting.pictures import scenes_of
+        text = summarise(result, level, stderr or None, **extras)
+    try:
+        click.echo(text)
+    finally:  # the files are still wanted if the reader of a pipe has left
+        if save:
+            saving.write(described, save)
+        if plot and result:
+            from symscore import plotting
+            from symscore.fitting.pictures import scenes_of
 
-        plotting.save(scenes_of(result, level=level), plot)
+            plotting.save(scenes_of(result, level=level), plot)
     if is_grouped and result.errors:
         click.echo(f"error: no trustworthy fit for {len(result.errors)} of the groups", err=True)
         click.get_current_context().exit(1)

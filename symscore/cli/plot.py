@@ -7,13 +7,19 @@ import click
 from click.core import ParameterSource
 
 from symscore.cli import options
-from symscore.cli.fit import estimation_options, picture_option
+from symscore.cli.fit import check_outputs, estimation_options, picture_option, report
 from symscore.errors import DataError
 
 if TYPE_CHECKING:
     from symscore.data import Convention, Directions
 
 _READING = ("coords", "columns", "unit", "normalize")
+
+
+def _views(context: click.Context, option: click.Parameter, start: str) -> list[str]:
+    from symscore.plotting import VIEWS
+
+    return [name for name in VIEWS if name.startswith(start)]
 
 
 @click.command("plot")
@@ -24,6 +30,7 @@ _READING = ("coords", "columns", "unit", "normalize")
 @click.option(
     "--view",
     metavar="NAME",
+    shell_complete=_views,
     help="stereonet, mollweide, centred, rose, compass or projections. [default: to suit the data]",
 )
 @click.option("--title", metavar="TEXT", help="[default: the model's name]")
@@ -56,6 +63,7 @@ def command(
     from symscore.fitting import driver, loading, pictures
     from symscore.plotting import save
 
+    check_outputs([output], model, data, saved, choices["phi"])
     directions = None
     if saved or model.lower().endswith(".json"):
         _refuse_unused(choices, (*_READING, "weights", "by") if data else ())
@@ -67,8 +75,7 @@ def command(
     else:
         raise click.UsageError("Give DATA to fit, or a saved fit.")
     errors = getattr(fits, "errors", {})
-    for note in (*(directions or fits).notes, *(f"{x}: {y}" for x, y in errors.items())):
-        click.echo(note, err=True)
+    report([*(directions or fits).notes, *(f"{x}: {y}" for x, y in errors.items())])
     scenes = pictures.scenes_of(
         fits, directions, view=view, level=level, title=title, cones=cones or None
     )

@@ -1,5 +1,9 @@
+import errno
+import io
 import subprocess
 import sys
+from unittest.mock import Mock
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import symscore
 from symscore.cli import main
+from symscore.plotting import Scene, save
 
 # Eight directions 20° from the vertical, in two groups.
 ROWS = [(f"${'ab'[i % 2]}_", 45 * i, 70) for i in range(8)]
@@ -58,12 +63,41 @@ def test_commands(run, tmp_path):
         ("plot vmf -o a.png", "Give DATA"),
         ("plot vmf flows.csv -o flows.csv", "ends in one of .png"),
         ("fit vmf flows.csv --plot absent/a.png", "no folder absent"),
+        ("fit vmf flows.csv --save absent/a.json", "no folder absent"),
+        ("fit vmf flows.csv --save a.png --plot a.png", "the same file"),
+        ("fit vmf other.csv --phi flows.csv:k=2 --save flows.csv", "is an input"),
+        ("fit vmf \x07.csv", "Cannot read \\x07.csv"),
     ],
 )
 def test_bad_input(run, command, message):
     status, said = run(command)
     assert status == 2
     assert message in said
+
+
+def test_a_picture_never_replaces_its_data(run, tmp_path):
+    (tmp_path / "flows.csv").rename("flows.svg")
+    for command in ("fit vmf flows.svg --plot flows.svg", "plot vmf flows.svg -o flows.svg"):
+        assert "is an input" in run(command)[1]
+
+
+def test_a_pipe_may_be_in_any_code_page(run, monkeypatch):
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert run("fit vmf flows.csv --coords decinc")[0] == 0
+    assert "α95" in pipe.buffer.getvalue().decode()
+
+
+def test_a_fit_is_saved_though_the_pipe_has_closed(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("click.echo", Mock(side_effect=BrokenPipeError(errno.EPIPE, "closed")))
+    monkeypatch.setattr("sys.stdout", sys.stdout)  # click replaces both after a broken pipe
+    monkeypatch.setattr("sys.stderr", sys.stderr)
+    run("fit vmf flows.csv --coords decinc --save fit.json")
+    assert symscore.load(tmp_path / "fit.json").n == 8
+
+
+def test_control_characters_leave_an_svg_whole(tmp_path):
+    save(Scene([[0, 1]], title="\x1b[31m<b>"), tmp_path / "a.svg")
+    ElementTree.parse(tmp_path / "a.svg")
 
 
 def test_matplotlib_is_loaded_only_to_draw_and_pyplot_never(tmp_path):
