@@ -1,3 +1,3 @@
-from symscore.cli import main
+from symscore.cli import run
 
-main()
+run()

@@ -1,5 +1,6 @@
 """The command line. Each module here is one command, and imports its work only when it runs."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -59,3 +60,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         click.echo(printable_lines(f"error: {error}"), err=True)
         status = getattr(error, "exit_status", SymscoreError.exit_status)
     sys.exit(status or 0)
+
+
+def run() -> None:
+    """A whole process, of which Python's search for cycles would otherwise take a fifth."""
+    gc.set_threshold(50_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
