@@ -192,6 +192,28 @@ def _log(x):
     return _select((x > 0.0) & (x < math.inf), result, special)
 
 
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
+
+
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
 
 
@@ -202,7 +224,7 @@ def log_density_row(z, Sigma):
         raise ValueError("z has the wrong shape")
     if Sigma.shape != (d, d):
         raise ValueError("Sigma has the wrong shape")
-    sum1 = np.empty(d)
+    sum1 = _zeros((d,))
     t1 = 0.5 * (-1.0 - (float(d) - 1.0))
     t2 = _inverse(Sigma)
     for i in range(d):
@@ -225,7 +247,7 @@ def score_row(z, Sigma):
         raise ValueError("z has the wrong shape")
     if Sigma.shape != (d, d):
         raise ValueError("Sigma has the wrong shape")
-    sum2 = np.empty(d)
+    sum2 = _zeros((d,))
     t1 = float(d) - 1.0
     t2 = -0.5 - 0.5 * t1
     t3 = -(-1.0 - t1)
@@ -266,7 +288,7 @@ def terms_row(z, Sigma):
         raise ValueError("z has the wrong shape")
     if Sigma.shape != (d, d):
         raise ValueError("Sigma has the wrong shape")
-    sum2 = np.empty(d)
+    sum2 = _zeros((d,))
     t1 = float(d) - 1.0
     t2 = -0.5 - 0.5 * t1
     t3 = -(-1.0 - t1)
@@ -318,7 +340,7 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    sum2 = np.empty((tile, d))
+    sum2 = _zeros((tile, d))
     sum3 = _scratch()
     t4 = _scratch()
 
@@ -365,7 +387,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum2 = _scratch()
-    sum3 = np.empty((tile, d))
+    sum3 = _zeros((tile, d))
     sum4 = _scratch()
     sum5 = _scratch()
     t10 = _scratch()
@@ -426,7 +448,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum2 = _scratch()
-    sum3 = np.empty((tile, d))
+    sum3 = _zeros((tile, d))
     sum4 = _scratch()
     sum5 = _scratch()
     t10 = _scratch()
@@ -503,19 +525,19 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         raise ValueError("wrong shape")
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
-    sum2 = np.empty(d)
+    sum2 = _zeros((d,))
     sum4 = _scratch()
-    sum5 = np.empty((tile, d))
+    sum5 = _zeros((tile, d))
     sum6 = _scratch()
     sum7 = _scratch()
     t12 = _scratch()
     t17 = _scratch()
     t19 = _scratch()
-    t23 = np.empty((tile, d))
-    t26 = np.empty((d, d))
-    t27 = np.empty((d, d))
-    t28 = np.empty((d, d))
-    sum10 = np.empty(d)
+    t23 = _zeros((tile, d))
+    t26 = _zeros((d, d))
+    t27 = _zeros((d, d))
+    t28 = _zeros((d, d))
+    sum10 = _zeros((d,))
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
@@ -545,7 +567,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         strays = 0.0
         total_score = 0.0
         sum8 = 0.0
-        sum9 = np.zeros((d, d))
+        sum9 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -629,18 +651,18 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     v_Sigma = theta[d * d : 2 * d * d].reshape(d, d)
-    sum2 = np.empty(d)
-    sum3 = np.empty(d)
-    t12 = np.empty((d, d))
-    sum6 = np.empty(d)
-    t16 = np.empty((d, d))
-    t18 = np.empty((d, d))
-    t19 = np.empty((d, d))
-    t20 = np.empty((d, d))
+    sum2 = _zeros((d,))
+    sum3 = _zeros((d,))
+    t12 = _zeros((d, d))
+    sum6 = _zeros((d,))
+    t16 = _zeros((d, d))
+    t18 = _zeros((d, d))
+    t19 = _zeros((d, d))
+    t20 = _zeros((d, d))
     t23 = _scratch()
     sum9 = _scratch()
-    sum10 = np.empty((tile, d))
-    sum11 = np.empty((tile, d))
+    sum10 = _zeros((tile, d))
+    sum11 = _zeros((tile, d))
     sum12 = _scratch()
     sum13 = _scratch()
     sum14 = _scratch()
@@ -650,18 +672,18 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     t33 = _scratch()
     t39 = _scratch()
     t42 = _scratch()
-    t46 = np.empty((tile, d))
-    t50 = np.empty((tile, d))
-    t54 = np.empty((d, d))
-    t55 = np.empty((d, d))
-    t56 = np.empty((d, d))
-    t57 = np.empty((d, d))
-    t58 = np.empty((d, d))
-    sum20 = np.empty(d)
-    t67 = np.empty((d, d))
-    t68 = np.empty((d, d))
-    t69 = np.empty((d, d))
-    sum22 = np.empty(d)
+    t46 = _zeros((tile, d))
+    t50 = _zeros((tile, d))
+    t54 = _zeros((d, d))
+    t55 = _zeros((d, d))
+    t56 = _zeros((d, d))
+    t57 = _zeros((d, d))
+    t58 = _zeros((d, d))
+    sum20 = _zeros((d,))
+    t67 = _zeros((d, d))
+    t68 = _zeros((d, d))
+    t69 = _zeros((d, d))
+    sum22 = _zeros((d,))
 
     # What depends on the parameters alone.
     t1 = -0.5 - 0.5 * (float(d) - 1.0)
@@ -723,8 +745,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         strays = 0.0
         sum16 = 0.0
         sum17 = 0.0
-        sum18 = np.zeros((d, d))
-        sum19 = np.zeros((d, d))
+        sum18 = _zeros((d, d))
+        sum19 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -852,19 +874,19 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
         raise ValueError("wrong shape")
     tile = max(1, min(_TILE, 32768 // (d * d)))
     Sigma = theta[0 : d * d].reshape(d, d)
-    sum2 = np.empty(d)
+    sum2 = _zeros((d,))
     sum4 = _scratch()
-    sum5 = np.empty((tile, d))
+    sum5 = _zeros((tile, d))
     sum6 = _scratch()
     sum7 = _scratch()
     t9 = _scratch()
     t12 = _scratch()
     t14 = _scratch()
     t16 = _scratch()
-    t20 = np.empty((tile, d))
-    t24 = np.empty((tile, d, d))
-    t25 = np.empty((tile, d, d))
-    sum8 = np.empty((tile, d))
+    t20 = _zeros((tile, d))
+    t24 = _zeros((tile, d, d))
+    t25 = _zeros((tile, d, d))
+    sum8 = _zeros((tile, d))
     sum9 = _scratch()
     t28 = _scratch()
 

@@ -161,6 +161,28 @@ def _gemm(typing, left, right, out, keep):
     return types.int32(*arrays, types.float64), emit
 
 
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
+
+
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
 
 
@@ -171,7 +193,7 @@ def log_density_row(z, A):
         raise ValueError("z has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
+    A_z = _zeros((d,))
     for i in range(d):
         partial = 0.0
         for j in range(d):
@@ -191,7 +213,7 @@ def score_row(z, A):
         raise ValueError("z has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
+    A_z = _zeros((d,))
     t1 = float(d) - 1.0 + 1.0
     for i in range(d):
         partial = 0.0
@@ -215,7 +237,7 @@ def terms_row(z, A):
         raise ValueError("z has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
+    A_z = _zeros((d,))
     t1 = -4.0 * (float(d) - 1.0 + 1.0)
     for i in range(d):
         partial = 0.0
@@ -254,7 +276,7 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
 
     block = _claim(cursor)
@@ -293,7 +315,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     A_z_A_z = _scratch()
 
@@ -340,7 +362,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     u_u = _scratch()
 
@@ -397,12 +419,12 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     A_z_A_z = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    t8 = np.empty((d, d))
+    d_A_z = _zeros((tile, d))
+    t8 = _zeros((d, d))
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0 + 1.0
@@ -413,7 +435,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         total_weight = 0.0
         strays = 0.0
         total_score = 0.0
-        sum2 = np.zeros((d, d))
+        sum2 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -480,16 +502,16 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         raise ValueError("wrong shape")
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     v_A = theta[d * d : 2 * d * d].reshape(d, d)
-    t3 = np.empty((d, d))
-    t6 = np.empty((d, d))
-    t9 = np.empty((d, d))
-    t11 = np.empty((d, d))
+    t3 = _zeros((d, d))
+    t6 = _zeros((d, d))
+    t9 = _zeros((d, d))
+    t11 = _zeros((d, d))
     sum3 = _scratch()
-    d_d_A_z = np.empty((tile, d))
+    d_d_A_z = _zeros((tile, d))
     d_d_A_z_z = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    t15 = np.empty((d, d))
+    d_A_z = _zeros((tile, d))
+    t15 = _zeros((d, d))
 
     # What depends on the parameters alone.
     t1 = 1.0 / float(d)
@@ -522,7 +544,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     while block < len(sums):
         total_weight = 0.0
         strays = 0.0
-        sum4 = np.zeros((d, d))
+        sum4 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -582,11 +604,11 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     tile = max(1, min(_TILE, 32768 // (d * d)))
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    t4 = np.empty((tile, d, d))
+    d_A_z = _zeros((tile, d))
+    t4 = _zeros((tile, d, d))
     sum2 = _scratch()
     t6 = _scratch()
 

@@ -163,6 +163,28 @@ def _gemm(typing, left, right, out, keep):
     return types.int32(*arrays, types.float64), emit
 
 
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
+
+
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
 
 
@@ -175,7 +197,7 @@ def log_density_row(z, eta, A):
         raise ValueError("eta has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
+    A_z = _zeros((d,))
     z_eta = 0.0
     for i in range(d):
         z_eta = _plus(z_eta, z[i] * eta[i])
@@ -201,8 +223,8 @@ def score_row(z, eta, A):
         raise ValueError("eta has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
-    A_eta = np.empty(d)
+    A_z = _zeros((d,))
+    A_eta = _zeros((d,))
     t1 = 2.0 * (float(d) - 1.0 + 1.0)
     z_eta = 0.0
     eta_eta = 0.0
@@ -244,7 +266,7 @@ def terms_row(z, eta, A):
         raise ValueError("eta has the wrong shape")
     if A.shape != (d, d):
         raise ValueError("A has the wrong shape")
-    A_z = np.empty(d)
+    A_z = _zeros((d,))
     t1 = 2.0 * (float(d) - 1.0 + 1.0)
     z_eta = 0.0
     for i in range(d):
@@ -290,7 +312,7 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     A = theta[d : d + d * d].reshape(d, d)
     z_eta = _scratch()
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
 
     block = _claim(cursor)
@@ -332,11 +354,11 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     eta = theta[0 : d]
     A = theta[d : d + d * d].reshape(d, d)
-    A_eta = np.empty(d)
+    A_eta = _zeros((d,))
     z_eta = _scratch()
     A_eta_z = _scratch()
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     A_z_A_z = _scratch()
 
@@ -402,7 +424,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     A = theta[d : d + d * d].reshape(d, d)
     z_eta = _scratch()
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     t3 = _scratch()
     u_u = _scratch()
@@ -466,21 +488,21 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     eta = theta[0 : d]
     A = theta[d : d + d * d].reshape(d, d)
-    A_eta = np.empty(d)
+    A_eta = _zeros((d,))
     z_eta = _scratch()
     A_eta_z = _scratch()
     sum1 = _scratch()
-    A_z = np.empty((tile, d))
+    A_z = _zeros((tile, d))
     t4 = _scratch()
     A_z_z = _scratch()
     A_z_A_z = _scratch()
     d_z_eta = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    d_A_eta = np.empty(d)
-    sum5 = np.empty(d)
-    t16 = np.empty((d, d))
-    t18 = np.empty((d, d))
+    d_A_z = _zeros((tile, d))
+    d_A_eta = _zeros((d,))
+    sum5 = _zeros((d,))
+    t16 = _zeros((d, d))
+    t18 = _zeros((d, d))
 
     # What depends on the parameters alone.
     t1 = 2.0 * (float(d) - 1.0 + 1.0)
@@ -497,11 +519,11 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     block = _claim(cursor)
     while block < len(sums):
         d_eta_eta = 0.0
-        sum2 = np.zeros(d)
+        sum2 = _zeros((d,))
         strays = 0.0
         total_score = 0.0
-        sum3 = np.zeros(d)
-        sum4 = np.zeros((d, d))
+        sum3 = _zeros((d,))
+        sum4 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -604,23 +626,23 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
     v_eta = theta[d + d * d : 2 * d + d * d]
     v_A = theta[2 * d + d * d : 2 * d + 2 * d * d].reshape(d, d)
-    t3 = np.empty(d)
-    t5 = np.empty(d)
-    t7 = np.empty((d, d))
-    t10 = np.empty((d, d))
-    t13 = np.empty((d, d))
-    t15 = np.empty((d, d))
+    t3 = _zeros((d,))
+    t5 = _zeros((d,))
+    t7 = _zeros((d, d))
+    t10 = _zeros((d, d))
+    t13 = _zeros((d, d))
+    t15 = _zeros((d, d))
     sum3 = _scratch()
     d_d_z_eta = _scratch()
-    d_d_A_z = np.empty((tile, d))
+    d_d_A_z = _zeros((tile, d))
     t18 = _scratch()
     d_d_A_z_z = _scratch()
     d_z_eta = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    sum7 = np.empty(d)
-    t27 = np.empty((d, d))
-    t29 = np.empty((d, d))
+    d_A_z = _zeros((tile, d))
+    sum7 = _zeros((d,))
+    t27 = _zeros((d, d))
+    t29 = _zeros((d, d))
 
     # What depends on the parameters alone.
     t1 = 1.0 / float(d)
@@ -657,10 +679,10 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     block = _claim(cursor)
     while block < len(sums):
         d_eta_eta = 0.0
-        sum4 = np.zeros(d)
+        sum4 = _zeros((d,))
         strays = 0.0
-        sum5 = np.zeros(d)
-        sum6 = np.zeros((d, d))
+        sum5 = _zeros((d,))
+        sum6 = _zeros((d, d))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -746,17 +768,17 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     tile = max(1, min(_TILE, 32768 // (d * d)))
     eta = theta[0 : d]
     A = theta[d : d + d * d].reshape(d, d)
-    t4 = np.empty(d)
+    t4 = _zeros((d,))
     z_eta = _scratch()
     sum1 = _scratch()
-    d_A_eta = np.empty((tile, d))
-    A_z = np.empty((tile, d))
+    d_A_eta = _zeros((tile, d))
+    A_z = _zeros((tile, d))
     A_z_z = _scratch()
     d_z_eta = _scratch()
     d_A_z_z = _scratch()
-    d_A_z = np.empty((tile, d))
-    t13 = np.empty((tile, d, d))
-    t15 = np.empty((tile, d, d))
+    d_A_z = _zeros((tile, d))
+    t13 = _zeros((tile, d, d))
+    t15 = _zeros((tile, d, d))
     sum2 = _scratch()
     t17 = _scratch()
 

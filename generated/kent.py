@@ -15,6 +15,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = None
@@ -135,6 +136,28 @@ def _claim(typing, cursor):
         return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
 
     return types.int64(cursor), emit
+
+
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
 
 
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
@@ -398,7 +421,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     G_0 = theta[2 : 2 + d]
     G_1 = theta[2 + d : 2 + 2 * d]
     G_2 = theta[2 + 2 * d : 2 + 3 * d]
-    t6 = np.empty(d)
+    t6 = _zeros((d,))
     G_2_z = _scratch()
     G_1_z = _scratch()
     G_0_z = _scratch()
@@ -544,7 +567,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         total_weight = 0.0
         sum2 = 0.0
         strays = 0.0
-        sum6 = np.zeros(d)
+        sum6 = _zeros((d,))
         total_score = 0.0
         sum7 = 0.0
         sum8 = 0.0
@@ -553,11 +576,11 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         sum11 = 0.0
         sum12 = 0.0
         sum13 = 0.0
-        sum14 = np.zeros(d)
-        sum15 = np.zeros(d)
-        sum17 = np.zeros(d)
-        sum19 = np.zeros(d)
-        sum20 = np.zeros(d)
+        sum14 = _zeros((d,))
+        sum15 = _zeros((d,))
+        sum17 = _zeros((d,))
+        sum19 = _zeros((d,))
+        sum20 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -740,15 +763,15 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     v_G_0 = theta[4 + 3 * d : 4 + 4 * d]
     v_G_1 = theta[4 + 4 * d : 4 + 5 * d]
     v_G_2 = theta[4 + 5 * d : 4 + 6 * d]
-    t28 = np.empty(d)
-    t31 = np.empty(d)
-    t34 = np.empty(d)
-    t42 = np.empty(d)
-    t44 = np.empty(d)
-    t46 = np.empty(d)
-    t48 = np.empty(d)
-    t50 = np.empty(d)
-    t52 = np.empty(d)
+    t28 = _zeros((d,))
+    t31 = _zeros((d,))
+    t34 = _zeros((d,))
+    t42 = _zeros((d,))
+    t44 = _zeros((d,))
+    t46 = _zeros((d,))
+    t48 = _zeros((d,))
+    t50 = _zeros((d,))
+    t52 = _zeros((d,))
     t54 = _scratch()
     t56 = _scratch()
     t58 = _scratch()
@@ -786,7 +809,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     sum27 = _scratch()
     sum28 = _scratch()
     sum30 = _scratch()
-    t113 = np.empty((tile, d))
+    t113 = _zeros((tile, d))
     d_G_0_z = _scratch()
     t118 = _scratch()
     d_G_0_z_v2 = _scratch()
@@ -801,9 +824,9 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     d_G_2_z = _scratch()
     d_G_1_z_v2 = _scratch()
     d_G_2_z_v2 = _scratch()
-    t158 = np.empty(d)
-    t161 = np.empty(d)
-    t164 = np.empty(d)
+    t158 = _zeros((d,))
+    t161 = _zeros((d,))
+    t164 = _zeros((d,))
 
     # What depends on the parameters alone.
     t1 = -beta
@@ -905,8 +928,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum20 = 0.0
         sum21 = 0.0
         sum22 = 0.0
-        sum26 = np.zeros(d)
-        sum29 = np.zeros(d)
+        sum26 = _zeros((d,))
+        sum29 = _zeros((d,))
         sum31 = 0.0
         sum32 = 0.0
         sum33 = 0.0
@@ -920,18 +943,18 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum41 = 0.0
         sum42 = 0.0
         sum43 = 0.0
-        sum44 = np.zeros(d)
-        sum45 = np.zeros(d)
-        sum47 = np.zeros(d)
-        sum49 = np.zeros(d)
-        sum51 = np.zeros(d)
-        sum53 = np.zeros(d)
-        sum54 = np.zeros(d)
-        sum56 = np.zeros(d)
-        sum58 = np.zeros(d)
-        sum59 = np.zeros(d)
-        sum60 = np.zeros(d)
-        sum61 = np.zeros(d)
+        sum44 = _zeros((d,))
+        sum45 = _zeros((d,))
+        sum47 = _zeros((d,))
+        sum49 = _zeros((d,))
+        sum51 = _zeros((d,))
+        sum53 = _zeros((d,))
+        sum54 = _zeros((d,))
+        sum56 = _zeros((d,))
+        sum58 = _zeros((d,))
+        sum59 = _zeros((d,))
+        sum60 = _zeros((d,))
+        sum61 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -1260,7 +1283,7 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     G_0 = theta[2 : 2 + d]
     G_1 = theta[2 + d : 2 + 2 * d]
     G_2 = theta[2 + 2 * d : 2 + 3 * d]
-    t11 = np.empty(d)
+    t11 = _zeros((d,))
     G_2_z = _scratch()
     G_1_z = _scratch()
     G_0_z = _scratch()
@@ -1284,8 +1307,8 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     sum9 = _scratch()
     d_G_1_z = _scratch()
     d_G_2_z = _scratch()
-    t49 = np.empty((tile, d))
-    t51 = np.empty((tile, d))
+    t49 = _zeros((tile, d))
+    t51 = _zeros((tile, d))
     sum10 = _scratch()
     sum11 = _scratch()
     sum12 = _scratch()

@@ -15,6 +15,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = None
@@ -135,6 +136,28 @@ def _claim(typing, cursor):
         return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
 
     return types.int64(cursor), emit
+
+
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
 
 
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
@@ -308,7 +331,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     kappa = theta[0]
     nu = theta[1]
     mu = theta[2 : 2 + d]
-    t5 = np.empty(d)
+    t5 = _zeros((d,))
     z_mu = _scratch()
     sum1 = _scratch()
     t9 = _scratch()
@@ -394,7 +417,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         sum4 = 0.0
         sum5 = 0.0
         strays = 0.0
-        sum6 = np.zeros(d)
+        sum6 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -465,8 +488,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     v_kappa = theta[2 + d]
     v_nu = theta[3 + d]
     v_mu = theta[4 + d : 4 + 2 * d]
-    t12 = np.empty(d)
-    t15 = np.empty(d)
+    t12 = _zeros((d,))
+    t15 = _zeros((d,))
     t17 = _scratch()
     t19 = _scratch()
     z_mu = _scratch()
@@ -510,8 +533,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum8 = 0.0
         sum9 = 0.0
         sum10 = 0.0
-        sum11 = np.zeros(d)
-        sum12 = np.zeros(d)
+        sum11 = _zeros((d,))
+        sum12 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)

@@ -14,6 +14,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = None
@@ -155,6 +156,28 @@ def _log(x):
     result = k * 0.6931471803691238 + (f - (half_square - small))
     special = _select(x == 0.0, -math.inf, _select(x < 0.0, math.nan, x))
     return _select((x > 0.0) & (x < math.inf), result, special)
+
+
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
 
 
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
@@ -349,7 +372,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     tile = max(16, min(_TILE, 2048 // d))
     rho = theta[0]
     mu = theta[1 : 1 + d]
-    t7 = np.empty(d)
+    t7 = _zeros((d,))
     z_mu = _scratch()
     sum1 = _scratch()
     t10 = _scratch()
@@ -443,7 +466,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         sum3 = 0.0
         sum4 = 0.0
         sum5 = 0.0
-        sum6 = np.zeros(d)
+        sum6 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -516,8 +539,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     v_rho = theta[1 + d]
     v_mu = theta[2 + d : 2 + 2 * d]
-    t14 = np.empty(d)
-    t17 = np.empty(d)
+    t14 = _zeros((d,))
+    t17 = _zeros((d,))
     t19 = _scratch()
     t21 = _scratch()
     z_mu = _scratch()
@@ -572,8 +595,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum9 = 0.0
         sum10 = 0.0
         sum11 = 0.0
-        sum12 = np.zeros(d)
-        sum13 = np.zeros(d)
+        sum12 = _zeros((d,))
+        sum13 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)

@@ -15,6 +15,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = None
@@ -224,6 +225,28 @@ def _log_bessel_i(order, x):
 @_inline
 def _max(a, b):
     return _select(a < b, b, a)
+
+
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
 
 
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
@@ -746,16 +769,16 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         total_score = 0.0
         sum6 = 0.0
         sum7 = 0.0
-        sum8 = np.zeros(d)
-        sum10 = np.zeros(d)
+        sum8 = _zeros((d,))
+        sum10 = _zeros((d,))
         sum12 = 0.0
         sum13 = 0.0
         sum14 = 0.0
         sum15 = 0.0
         sum16 = 0.0
         sum17 = 0.0
-        sum18 = np.zeros(d)
-        sum19 = np.zeros(d)
+        sum18 = _zeros((d,))
+        sum19 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -940,12 +963,12 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     v_kappa_1 = theta[7 + 2 * d]
     v_mu_0 = theta[8 + 2 * d : 8 + 3 * d]
     v_mu_1 = theta[8 + 3 * d : 8 + 4 * d]
-    t46 = np.empty(d)
-    t48 = np.empty(d)
-    t52 = np.empty(d)
-    t54 = np.empty(d)
-    t56 = np.empty(d)
-    t58 = np.empty(d)
+    t46 = _zeros((d,))
+    t48 = _zeros((d,))
+    t52 = _zeros((d,))
+    t54 = _zeros((d,))
+    t56 = _zeros((d,))
+    t58 = _zeros((d,))
     z_mu_0 = _scratch()
     z_mu_1 = _scratch()
     sum5 = _scratch()
@@ -1005,7 +1028,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     t194 = _scratch()
     t201 = _scratch()
     t203 = _scratch()
-    t215 = np.empty((tile, d))
+    t215 = _zeros((tile, d))
     sum21 = _scratch()
     sum23 = _scratch()
     sum25 = _scratch()
@@ -1102,12 +1125,12 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum17 = 0.0
         sum18 = 0.0
         sum19 = 0.0
-        sum20 = np.zeros(d)
-        sum22 = np.zeros(d)
-        sum24 = np.zeros(d)
-        sum26 = np.zeros(d)
-        sum28 = np.zeros(d)
-        sum30 = np.zeros(d)
+        sum20 = _zeros((d,))
+        sum22 = _zeros((d,))
+        sum24 = _zeros((d,))
+        sum26 = _zeros((d,))
+        sum28 = _zeros((d,))
+        sum30 = _zeros((d,))
         sum32 = 0.0
         sum33 = 0.0
         sum34 = 0.0
@@ -1122,10 +1145,10 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum43 = 0.0
         sum44 = 0.0
         sum45 = 0.0
-        sum46 = np.zeros(d)
-        sum47 = np.zeros(d)
-        sum48 = np.zeros(d)
-        sum49 = np.zeros(d)
+        sum46 = _zeros((d,))
+        sum47 = _zeros((d,))
+        sum48 = _zeros((d,))
+        sum49 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)

@@ -14,6 +14,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = None
@@ -133,6 +134,28 @@ def _claim(typing, cursor):
         return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
 
     return types.int64(cursor), emit
+
+
+@intrinsic
+def _zeros(typing, shape):
+    """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
+    array_type = types.Array(types.float64, len(shape), "C")
+
+    def emit(context, builder, signature, args):
+        lengths = cgutils.unpack_tuple(builder, args[0])
+        steps = [context.get_constant(types.intp, 8)]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], 64)
+        array = context.make_array(array_type)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        cgutils.memset(builder, data, steps[0], 0)
+        context.populate_array(
+            array, data=data, shape=lengths, strides=steps[1:], itemsize=steps[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return array_type(shape), emit
 
 
 # Row kernels: one point z at a time, for your own @njit code. They check shapes, but not domains.
@@ -289,7 +312,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     tile = max(16, min(_TILE, 2048 // d))
     kappa = theta[0]
     mu = theta[1 : 1 + d]
-    t3 = np.empty(d)
+    t3 = _zeros((d,))
     z_mu = _scratch()
     sum1 = _scratch()
     t6 = _scratch()
@@ -367,7 +390,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
         sum2 = 0.0
         sum3 = 0.0
         strays = 0.0
-        sum4 = np.zeros(d)
+        sum4 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)
@@ -426,8 +449,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     v_kappa = theta[1 + d]
     v_mu = theta[2 + d : 2 + 2 * d]
-    t7 = np.empty(d)
-    t10 = np.empty(d)
+    t7 = _zeros((d,))
+    t10 = _zeros((d,))
     z_mu = _scratch()
     sum3 = _scratch()
     sum4 = _scratch()
@@ -462,8 +485,8 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
         sum7 = 0.0
         sum8 = 0.0
         sum9 = 0.0
-        sum10 = np.zeros(d)
-        sum11 = np.zeros(d)
+        sum10 = _zeros((d,))
+        sum11 = _zeros((d,))
         last = min(len(z), (block + 1) * size)
         for start in range(block * size, last, tile):
             count = min(tile, last - start)

@@ -58,7 +58,7 @@ def write_kernel(
         inputs,
         [variables.allocation(x) for x in arrays if x not in summed],
         sections[Stage.BEFORE],
-        [variables.allocation(x, "zeros") for x in summed],
+        [variables.allocation(x) for x in summed],
         sections[Stage.PER_ROW],
         sections[Stage.AFTER],
         _tile([x for x in arrays if x.axes & ROWS], has_vectors, calls_blas),

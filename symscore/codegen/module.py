@@ -47,7 +47,7 @@ def generate(model: Model, title: str = "a model") -> str:
         row_kernels=rows,
         tables=tables,
         functions=functions.values(),
-        needs_blas="gemm" in functions,
+        needs_cgutils=any("cgutils" in source for source in functions.values()),
         length_tolerance=LENGTH_TOLERANCE,
     )
 
@@ -83,7 +83,8 @@ def _environment() -> jinja2.Environment:
 
 
 def _statements(kernels: Iterable[Kernel]) -> str:
-    return "\n".join(line for x in kernels for line in (*x.before, *x.per_row, *x.after))
+    sections = ((*x.buffers, *x.accumulators, *x.before, *x.per_row, *x.after) for x in kernels)
+    return "\n".join(line for lines in sections for line in lines)
 
 
 def _declarations(parameters: Iterable[Parameter]) -> dict[str, tuple[object, ...]]:

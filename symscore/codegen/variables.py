@@ -68,12 +68,12 @@ class Variables:
             lines.append(f"{self.name(node)} = theta[{place}]{reshape}")
         return lines
 
-    def allocation(self, node: Node, fill: str = "empty") -> str:
+    def allocation(self, node: Node) -> str:
         if node.axes == ROWS:
             return f"{self.name(node)} = _scratch()"
         sizes = ["tile"] * bool(node.axes & ROWS) + ["d"] * (node.axes & SQUARE).bit_count()
-        shape = sizes[0] if len(sizes) == 1 else f"({', '.join(sizes)})"
-        return f"{self.name(node)} = " + (f"np.{fill}({shape})" if sizes else "0.0")
+        shape = ", ".join(sizes) + "," * (len(sizes) == 1)
+        return f"{self.name(node)} = " + (f"_zeros(({shape}))" if sizes else "0.0")
 
 
 def _subscript(indices: list[str]) -> str:

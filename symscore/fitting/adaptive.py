@@ -28,7 +28,7 @@ _POINTS = 10_000
 _LEAST_GAIN = 0.005
 # Evidence of outliers, in standard deviations, at which c starts to shrink and at which it is 0.
 # Less lets outliers do less harm, and costs more on sound data; benchmarks/adaptive.py shows both.
-_DOUBT, _PROOF = 1.8, 3.0
+_DOUBT, _PROOF = 1.6, 3.0
 # Rows so unlikely that a sound sample holds this many of them are all equally suspect.
 _RAREST = 0.02
 _TILTS = np.geomspace(1e-5, 1, 40)
