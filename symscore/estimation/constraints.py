@@ -70,12 +70,14 @@ class Constraints:
         distances = self.linearised(chart)[0] if self else ()
         return [x for x, distance in zip(self.texts, distances, strict=True) if distance < -1e-9]
 
-    def face(self, chart: Chart, gradient: np.ndarray) -> Face | None:
-        """None where the objective, with this gradient, presses on no constraint."""
+    def face(
+        self, chart: Chart, gradient: np.ndarray, among: np.ndarray | bool = True
+    ) -> Face | None:
+        """None where the objective, with this gradient, presses on none of those `among`."""
         if not self:
             return None
         distances, normals, sizes = self.linearised(chart)
-        touching = abs(distances) <= _TOUCHING
+        touching = among & (abs(distances) <= _TOUCHING)
         if not (normals[touching] @ gradient > 0).any():
             return None
         forces = np.zeros(len(self))

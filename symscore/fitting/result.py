@@ -14,6 +14,7 @@ from symscore.estimation.covariance import Covariance, sandwich
 from symscore.estimation.problem import Estimate
 from symscore.estimation.views import mean_and_scatter
 from symscore.fitting import inference, inputs
+from symscore.fitting.boundary import released
 from symscore.fitting.estimator import Estimator
 from symscore.language.model import Model
 
@@ -94,7 +95,12 @@ class Fit:
 
     @cached_property
     def _sandwich(self) -> tuple[Covariance, float]:
-        return sandwich(self.with_data("so large a covariance matrix"))
+        estimate = self.with_data("so large a covariance matrix")
+        covariance, optimism = sandwich(estimate)
+        # Overfitting is only ever along the constraints, so the optimism keeps them all.
+        return covariance if (free := released(estimate)) is estimate else sandwich(free)[
+            0
+        ], optimism
 
     @cached_property
     def uncertainty(self) -> Covariance:

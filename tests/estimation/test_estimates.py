@@ -131,11 +131,26 @@ def test_a_minimum_on_a_declared_constraint():
     assert fit.stderr["kappa"] == pytest.approx(np.sqrt(covariance[0, 0]), rel=1e-4)
 
 
+def test_a_constraint_that_barely_binds_leaves_an_error_across_it():
+    z = oracles.vmf(400, 5, [0, 0, 1])
+    # With mu known, the estimate is 2 mean(t) / mean(1 − t²), and the bound is just below it.
+    t = z[:, 2]
+    bound = 2 * t.mean() / (1 - t**2).mean() - 0.01
+    error = np.std(bound * (1 - t**2) - 2 * t, ddof=1) / (1 - t**2).mean() / 20
+
+    def capped(z, kappa: symscore.Interval[0, bound]):
+        return kappa * z[2]
+
+    fit = symscore.fit(capped, z)
+    assert fit.active_constraints
+    assert fit.stderr["kappa"] == pytest.approx(error)
+
+
 def test_a_curved_constraint_and_the_end_of_an_interval(tmp_path):
     path = tmp_path / "bounded.py"
     path.write_text(
         "from symscore import Interval, Vector\n"
-        "def log_density(z, eta: Vector, b: Interval[0, 1]): return eta @ z + b * z[0] ** 2\n"
+        "def log_density(z, eta: Vector, b: Interval[2, 3]): return eta @ z + b * z[0] ** 2\n"
         "def constraints(eta, b): return [eta @ eta <= 9]\n"
     )
     z = oracles.vmf(300, 8, [0, 0.6, 0.8])
@@ -144,11 +159,11 @@ def test_a_curved_constraint_and_the_end_of_an_interval(tmp_path):
         return 3 * unit(np.append(x, 1))
 
     x, covariance, _ = oracles.numerical_fit(
-        lambda x: quadratic_scores(z, eta(x), np.zeros((3, 3))), [0, 0.7]
+        lambda x: quadratic_scores(z, eta(x), np.diag([2, 0, 0])), [0, 0.7]
     )
     fit, slopes = symscore.fit(path, z), oracles.derivatives(eta, x)
     assert len(fit.active_constraints) == 2
-    assert fit.params["b"] == pytest.approx(0, abs=1e-12)
+    assert fit.params["b"] == pytest.approx(2, abs=1e-12)
     assert_close(fit.params["eta"], eta(x), atol=1e-7)
     assert_close(fit.covariance("eta"), slopes.T @ covariance @ slopes, atol=1e-7)
 
