@@ -31,6 +31,12 @@ def check_rows(views: Views, dimension: int, is_even: bool) -> None:
     """Each row tells p things, and one more row is needed to see how much they vary."""
     p, rows = views.sample.d - 1, views.sample.weight_sums[0]
     needed = max(2, 1 + math.ceil(dimension / p))
+    if rows >= needed > round(worth := effective_rows(views)):
+        raise FitError(
+            f"Too few rows: {dimension} free parameters on S^{p} need at least {needed}, and with "
+            f"their weights the {rows} rows are worth {worth:.2g}. "
+            + ("Check that they are counts (--counts)." if views.counts else "Cap the weights.")
+        )
     if len(distinct_rows(views.glimpse.z, is_even)) >= needed:
         return
     if (distinct := len(distinct_rows(views.seen.z, is_even))) >= needed:
@@ -45,6 +51,12 @@ def check_rows(views: Views, dimension: int, is_even: bool) -> None:
         f"ones, and the data have {distinct}. Give more data, fix some parameters (--fixed), or "
         "choose a smaller model."
     )
+
+
+def effective_rows(views: Views) -> float:
+    """How many rows of equal weight would tell as much."""
+    _, total, squares = views.sample.weight_sums
+    return total if views.counts else total**2 / squares
 
 
 def distinct_rows(z: np.ndarray, is_even: bool) -> np.ndarray:
@@ -158,7 +170,8 @@ def _check_support(problem: Problem, views: Views, minimum: Minimum) -> None:
     if len(blind):
         raise FitError(
             f"The data do not identify {listed(space.names_along(blind))}: the score barely sees "
-            f"it. {remedy} The weights of far clusters need a refine step, as in vmf_mixture."
+            f"it. {remedy} Where it is the weight of a far cluster, add a refine step, as in "
+            "vmf_mixture."
         )
     if len(wells):
         raise FitError(

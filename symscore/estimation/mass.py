@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symscore.estimation.guards import distinct_rows
+
 LogDensity = Callable[[np.ndarray], np.ndarray]
 
 MOST_AWAY = 1 / 3
@@ -12,6 +14,8 @@ MOST_AWAY = 1 / 3
 # In units of log f: the dip that parts two modes, and the rise that makes a peak of its own.
 _VALLEY, _RISE = 1.0, 2.0
 _STRAYS = 2
+# The most of the data that can be strays, and how many times its share of the mass makes a row one.
+_STRAY_SHARE, _STRAY_EXCESS = 0.05, 5
 _STOPS = np.linspace(0, 1, 10)[1:-1]
 _CIRCLE_POINTS = 16
 
@@ -42,7 +46,7 @@ def form_of(densities: list[LogDensity], d: int) -> Form:
 def share_away(
     log_density: LogDensity, data: np.ndarray, draws: np.ndarray, is_even: bool
 ) -> float:
-    """The share of `draws` from f that lie away from all of the `data`, which are distinct rows.
+    """The share of `draws` from f that lie away from all of the `data` but a few strays.
 
     A draw is near if it is as close to a row as rows are to their neighbours. Failing that, it is
     away if it is further from every row than rows are from each other, if f is far higher there
@@ -52,9 +56,13 @@ def share_away(
     def closeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return abs(first @ second.T) if is_even else first @ second.T
 
+    distinct = distinct_rows(data, is_even)
+    rows = data[distinct] if len(distinct) > 1 else data
+    to_rows = closeness(draws, rows)
+    kept = _without_strays(_shares(closeness(data, rows)), _shares(to_rows))
+    data, to_rows = rows[kept], to_rows[:, kept]
     p, among = data.shape[1] - 1, closeness(data[:: 1 + len(data) // 100], data)
     neighbours = np.sort(np.partition(among, -2, axis=1)[:, -2])
-    to_rows = closeness(draws, data)
     nearest = to_rows.max(axis=1)
     is_apart = nearest < neighbours[len(neighbours) // 10]
     apart, to_rows, nearest = draws[is_apart], to_rows[is_apart], nearest[is_apart]
@@ -79,3 +87,17 @@ def share_away(
     lowest = log_density(paths.reshape(-1, p + 1)).reshape(len(_STOPS), -1).min(axis=0)
     is_parted = lowest < np.minimum(at_apart, at_data[targets]) - _VALLEY
     return float(np.count_nonzero(is_far | is_above | is_parted) / len(draws))
+
+
+def _shares(closeness: np.ndarray) -> np.ndarray:
+    """The share of the points that is nearest to each row."""
+    return np.bincount(closeness.argmax(axis=1), minlength=closeness.shape[1]) / len(closeness)
+
+
+def _without_strays(of_data: np.ndarray, of_mass: np.ndarray) -> np.ndarray:
+    """The indices of all but a few rows, which would vouch for far more mass than their share."""
+    order = np.argsort(_STRAY_EXCESS * of_data - of_mass)
+    is_stray = (of_mass > _STRAY_EXCESS * of_data)[order] & (
+        of_data[order].cumsum() <= _STRAY_SHARE
+    )
+    return np.sort(order[~is_stray])

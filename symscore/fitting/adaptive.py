@@ -13,6 +13,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import chdtrc, logsumexp, ndtri
 
 from symscore.compiler import module_for
+from symscore.estimation.guards import effective_rows
 from symscore.estimation.objective import Kernels, Objective
 from symscore.estimation.problem import Estimate
 from symscore.estimation.samples import Piece
@@ -110,17 +111,12 @@ def choose(model: Model, pilot: Estimate, params: dict[str, Any]) -> Choice:
     return Choice(share * best + 0.0, family.level, params, note)
 
 
-def _effective_rows(pilot: Estimate) -> float:
-    _, total, squares = pilot.views.sample.weight_sums
-    return total if pilot.views.counts else total**2 / squares
-
-
 def _evidence_in_tails(truth: Truth, pilot: Estimate) -> float:
     """The score test for a share of uniform rows, which asks whether the mean of 1/f₀ is too large.
 
     That mean is very skewed, so it is put on the normal scale by Chernoff's bound.
     """
-    n, weights = _effective_rows(pilot), truth.points.weights
+    n, weights = effective_rows(pilot.views), truth.points.weights
     if truth.points.degree is None:
         n = 1 / (1 / n + 1 / len(weights))
     floor = float(np.quantile(truth.heights, _RAREST / n, weights=weights, method="inverted_cdf"))
@@ -159,4 +155,4 @@ def _evidence_in_step(truth: Truth, kernels: Kernels, pilot: Estimate) -> float:
     if not abs(step).max() < 1e100:
         return math.inf
     precision = np.linalg.pinv(truth.product(change, change), hermitian=True)
-    return float(-ndtri(chdtrc(len(step), _effective_rows(pilot) * step @ precision @ step)))
+    return float(-ndtri(chdtrc(len(step), effective_rows(pilot.views) * step @ precision @ step)))

@@ -31,6 +31,8 @@ def kinked(z, kappa: Positive, mu: UnitVector):
         ("bingham", unit(Z * [1, 1, 0]) @ FRAME, {}, "do not identify A"),
         ("vmf", np.vstack([Z, -Z]), {}, "do not identify mu"),
         ("vmf", Z[:2], {}, "Too few rows"),
+        ("vmf", Z, {"weights": np.where(np.arange(200) < 2, 1e6, 1)}, "200 rows are worth 2\\."),
+        ("vmf", Z, {"weights": np.full(200, 1 / 200), "counts": True}, "worth 1\\. .*--counts"),
         ("kent", np.tile(Z[:3], (40, 1)), {}, "Too few rows"),
         ("vmf", np.tile(Z[0], (50, 1)), {}, "identical"),
         ("vmf", np.tile(Z[0], (50_000, 1)), {}, "identical"),
@@ -82,6 +84,16 @@ def test_mass_away_from_the_data():
         elif far < 0.1:
             symscore.fit("fisher_bingham", z)
     assert verdicts == {True, False}
+
+
+def test_a_few_strays_do_not_vouch_for_a_second_mode():
+    z = np.vstack([oracles.vmf(200, 30), oracles.vmf(3, 30, -FRAME[0])])
+    raw = symscore.fit("fisher_bingham", z, unchecked=True).params
+    nodes, areas = sphere_rule(2, 71)
+    mass = areas * np.exp(nodes @ raw["eta"] + ((nodes @ raw["A"]) * nodes).sum(axis=1))
+    assert np.average(nodes @ FRAME[0] < 0, weights=mass) > 0.9
+    with pytest.raises(FitError, match="mass away"):
+        symscore.fit("fisher_bingham", z)
 
 
 def test_a_girdle_through_one_cluster_has_the_lowest_score_but_is_not_the_estimate():
