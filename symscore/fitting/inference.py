@@ -12,8 +12,10 @@ from symscore.errors import FitError, ModelError, SymscoreError
 from symscore.estimation.charts import Space
 from symscore.estimation.covariance import Covariance
 from symscore.fitting.estimator import Estimator
+from symscore.fitting.hooks import checked_values
 
 _ENTRY = re.compile(r"(\w+)((?:\[\d+(?:, ?\d+)*\])*)")
+_CANCELLED = 1e-12
 
 
 class Fitted(Protocol):
@@ -115,6 +117,8 @@ def _from_values(fit: Fitted, values: Mapping[str, Any]) -> tuple[list[np.ndarra
                     raise ModelError(f"{label} must have length 1")
                 is_flipped = row @ flat[own] < 0 and fit.estimator.is_axis(fit.params, own)
                 row /= np.linalg.norm(row) * (-1 if is_flipped else 1)
+        elif label in domains and (kind == "Simplex" or domains[label].ambient_axes == 2):
+            value = checked_values(fit.estimator.model, {label: value}, "the hypothesis")[label]
         gaps.append(np.ravel(flat[entries] - value))
         positions.append(entries.ravel())
     return gaps, fit.uncertainty.among(np.concatenate(positions))
@@ -132,4 +136,7 @@ def _through_function(
 
     nudges = 1e-3 * np.sqrt(abs(covariance.diagonal()))
     slopes = np.array([(at(flat + x) - at(flat - x)) / (2 * x.sum() or 1) for x in np.diag(nudges)])
-    return list(at(flat)[:, None]), slopes.T @ covariance @ slopes
+    among = slopes.T @ covariance @ slopes
+    # Where the errors cancel, as in a sum that a domain holds constant, only rounding is left.
+    is_constant = among.diagonal() <= _CANCELLED * (abs(covariance.diagonal()) @ slopes**2)
+    return list(at(flat)[:, None]), np.where(is_constant, 0, among)

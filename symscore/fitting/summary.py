@@ -12,6 +12,7 @@ from symscore.domains import Parameter
 from symscore.errors import SymscoreError
 from symscore.estimation.views import mean_and_scatter
 from symscore.fitting import density
+from symscore.fitting.boundary import FIRM
 from symscore.fitting.directions import Direction
 from symscore.fitting.inference import WaldTest, check_level
 from symscore.fitting.resampling import Bootstrap, CrossValidation
@@ -192,7 +193,12 @@ def _moments(fit: Fit, mean: np.ndarray, scatter: np.ndarray) -> Table:
     count = min(_DRAWS, _MOST_DRAWN_VALUES // d + 100)
     title = "model" if points else f"model ({count} draws)"
     fitted = mean_and_scatter(points or density.by_sampling(module, fit.theta, fit.p, count, 0))
-    sides, axes = [(mean, scatter), fitted], np.linalg.eigh(scatter)[1].T[::-1]
+    for_axes, seen = scatter, fit.estimate.views.seen
+    if d > _MOST_COMPONENTS and seen.n > 1:
+        # The extreme ones of many axes flatter the rows that chose them, so other rows measure.
+        halves = np.array_split(np.random.default_rng(0).permutation(seen.n), 2)
+        for_axes, scatter = (mean_and_scatter(seen.take(x))[1] for x in halves)
+    sides, axes = [(mean, scatter), fitted], np.linalg.eigh(for_axes)[1].T[::-1]
 
     figures: list[tuple[str, list[Any]]] = []
     if not fit.estimator.form.is_even:
@@ -224,8 +230,8 @@ def _notes(fit: Fit, stderr: bool) -> Iterator[str]:
         yield "NOT CONVERGED: this is the lowest point that was reached, and no minimum."
     if fit.active_constraints:
         yield (
-            f"The minimum lies on the constraint {' and '.join(fit.active_constraints)}; "
-            "the standard errors take it as an equality."
+            f"The minimum lies on the constraint {' and '.join(fit.active_constraints)}. Standard "
+            f"errors take it as an equality only if the data press on it by {FIRM} of them or more."
         )
     if not stderr:
         yield "With so many parameters, standard errors come on request: --stderr, or stderr=True."

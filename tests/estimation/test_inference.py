@@ -45,6 +45,14 @@ def test_wald_tests():
         symscore.fit("vmf", Z, fixed={"kappa": 9}).wald({"kappa": 9})
 
 
+def test_a_hypothesis_that_the_domain_settles_is_refused():
+    fit = symscore.fit("bingham", Z)
+    with pytest.raises(symscore.ModelError, match="does not lie in Traceless"):
+        fit.wald({"A": np.eye(3)})
+    with pytest.raises(symscore.FitError, match="no Wald test"):
+        fit.wald(lambda x: np.trace(x["A"]) - 1)
+
+
 def test_a_test_of_an_axis_ignores_its_sign():
     fit = symscore.fit("watson", Z)
     assert fit.wald({"mu": FRAME[0]}) == fit.wald({"mu": -FRAME[0]})
@@ -82,3 +90,10 @@ def test_both_criteria_see_an_oval():
     round_, oval = (symscore.fit(x, oracles.oval(300, 0.3, 0.15)) for x in ("vmf", "kent"))
     assert oval.information_criterion < round_.information_criterion
     assert oval.cross_validate(5).score < round_.cross_validate(5).score
+
+
+def test_a_true_models_scatter_matches_the_datas_in_high_dimension():
+    # Across the mean each variance is about 1/κ; the sample's eigenvalues spread far wider.
+    text = str(symscore.fit("vmf", oracles.vmf(200, 2000, np.eye(100)[0])).summary())
+    lines = [x.split() for x in text.splitlines() if x.startswith("scatter along")]
+    np.testing.assert_allclose([float(x[-2]) for x in lines[1:]], 1 / 2000, rtol=0.4)
