@@ -1,8 +1,8 @@
 """The directions in a fit, as the user writes them, each with its confidence cone."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -23,7 +23,7 @@ class _Described(Fitted, Protocol):
     def data_moments(self) -> tuple[np.ndarray, np.ndarray] | None: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Direction:
     """The cone and its elliptical form are angles from the centre, in degrees."""
 
@@ -32,10 +32,42 @@ class Direction:
     angles: dict[str, float]
     # Its sign means nothing; `vector` is the end that is nearer the data.
     is_axis: bool
-    cone: float
-    semi_axes: np.ndarray
-    # The directions, as rows, in which the `semi_axes` lie.
-    towards: np.ndarray
+    # Of `vector`, from `n` observations.
+    covariance: np.ndarray
+    n: float
+    level: float
+
+    @property
+    def cone(self) -> float:
+        # The squared error is a weighted sum of χ², which Satterthwaite's matches in two moments.
+        total = self.covariance.trace()
+        df = 1 / ((self.covariance / total) ** 2).sum() if total > 0 else 1
+        return float(self._angle(total / df, df))
+
+    @property
+    def semi_axes(self) -> np.ndarray:
+        return self._angle(self._ellipse[0], len(self.vector) - 1)
+
+    @property
+    def towards(self) -> np.ndarray:
+        """The directions, as rows, in which the `semi_axes` lie."""
+        return self._ellipse[1]
+
+    def __repr__(self) -> str:
+        return f"Direction(vector={self.vector}, is_axis={self.is_axis}, cone={self.cone:.3g})"
+
+    @cached_property
+    def _ellipse(self) -> tuple[np.ndarray, np.ndarray]:
+        if not np.isfinite(self.covariance).all():
+            unknown = np.full_like(self.covariance[1:], np.nan)
+            return unknown[:, 0], unknown
+        variances, axes = np.linalg.eigh(self.covariance)
+        return variances[:0:-1], axes.T[:0:-1]
+
+    def _angle(self, variance: np.ndarray, df: float) -> np.ndarray:
+        sine = np.sqrt(np.maximum(variance, 0) * df * fdtri(df, df * (self.n - 1), self.level))
+        widest = 90 if self.is_axis else 180
+        return np.where(sine >= 1, widest, np.degrees(np.arcsin(np.minimum(sine, 1))))
 
 
 def directions(fit: _Described, level: float) -> dict[str, Direction]:
@@ -45,9 +77,8 @@ def directions(fit: _Described, level: float) -> dict[str, Direction]:
         for label, vector, covariance, is_axis in _directions_in(fit, parameter):
             if is_axis and fit.data_moments and vector @ fit.data_moments[0] < 0:
                 vector = -vector
-            cone, semi_axes, towards = _cone(covariance, level, fit.n, 90 if is_axis else 180)
             angles = fit.convention.describe(vector)
-            found[label] = Direction(vector, angles, is_axis, cone, semi_axes, towards)
+            found[label] = Direction(vector, angles, is_axis, covariance, fit.n, level)
     return found
 
 
@@ -79,22 +110,3 @@ def _axes(matrix: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         gaps = values[k] - np.delete(values, k)
         resolvent = others / np.where(gaps == 0, 1e-100, gaps) @ others.T
         yield vectors[:, k], np.kron(resolvent, vectors[:, k])
-
-
-def _cone(
-    covariance: np.ndarray, level: float, n: float, widest: float
-) -> tuple[float, np.ndarray, np.ndarray]:
-    p = len(covariance) - 1
-    if not np.isfinite(covariance).all():
-        return math.nan, np.full(p, np.nan), np.full((p, p + 1), np.nan)
-    variances, axes = np.linalg.eigh(covariance)
-    variances, axes = np.maximum(variances[:0:-1], 1e-300), axes.T[:0:-1]
-
-    def angle(squared_sine: np.ndarray) -> np.ndarray:
-        sine = np.sqrt(squared_sine)
-        return np.where(sine < 1, np.degrees(np.arcsin(np.minimum(sine, 1))), widest)
-
-    # The squared error is a weighted sum of χ², which Satterthwaite's matches in two moments.
-    df = 1 / ((variances / variances.sum()) ** 2).sum()
-    round_cone = angle(variances.sum() * fdtri(df, df * (n - 1), level))
-    return float(round_cone), angle(variances * p * fdtri(p, p * (n - 1), level)), axes
