@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from symscore.domains import Parameter
 from symscore.errors import FitError
+from symscore.estimation.labels import label_orders
 from symscore.fitting.result import Fit
 
 _DIRECTIONS = ("UnitVector", "Frame")
-_PROBE_ROWS = 16
 _REFUSALS_TO_GIVE_UP = 10
 
 
@@ -71,20 +70,10 @@ class Tally:
 
 
 def _label_orders(fit: Fit, truth: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """How to relabel the fit's components to match the truth's, if that keeps its density."""
-    free = fit.estimator.space.free
-    counts = {x.domain.copies[0] for x in free if x.domain.copies}
-    if len(counts) != 1 or fit.data is None:
-        return {}
-    labelled = (x for x in free if x.domain.copies or x.domain.kind == "Simplex")
-    names = [x.name for x in labelled if x.domain.leading_shape[0] in counts]
-    costs = 0.0
-    for name in names:
-        true, fitted = (np.reshape(x[name], (len(x[name]), -1)) for x in (truth, fit.params))
-        costs += np.square(true[:, None] - fitted).sum(axis=2) / (np.square(true).sum() or 1)
-    order = linear_sum_assignment(costs)[1]
-    relabelled = fit.params | {name: fit.params[name][order] for name in names}
-    theta, z = fit.estimator.plan.parameterisation.theta(relabelled), fit.data[:_PROBE_ROWS]
-    before, after = (fit.estimator.problem.kernels.log_density(x, z) for x in (fit.theta, theta))
-    is_same = np.ptp(before - after) <= 1e-9 * (1 + abs(before).max())
-    return dict.fromkeys(names, order) if is_same else {}
+    estimator, z = fit.estimator, fit.with_data("the data").views.glimpse.z
+
+    def log_density(params: Mapping[str, Any]) -> np.ndarray:
+        theta = estimator.plan.parameterisation.theta(params)
+        return estimator.problem.kernels.log_density(theta, z)
+
+    return label_orders(estimator.space.free, fit.params, truth, log_density)
