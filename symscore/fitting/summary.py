@@ -239,4 +239,6 @@ def _notes(fit: Fit, stderr: bool) -> Iterator[str]:
         yield "Standard errors are sandwich estimates, and allow for the model's refine step."
     else:
         yield "Standard errors are sandwich estimates."
+    if fit.model.pilot:
+        yield "Φ holds this model's pilot, so the score and criterion compare with no other model's."
     yield from fit.notes
