@@ -19,6 +19,8 @@ from symscore.estimation.views import Views
 _FEW_ROWS, _THEIR_SHARE = 3, 0.95
 # If they carry this share of the squares, the score must be seen to use more of the data.
 _SUSPECT_SHARE, _LEAST_ROWS_USED, _LEAST_SHARE_USED = 0.3, 10, 0.02
+# A mode has closed on them if their scores are this many times lower than the rest.
+_BOTTOMLESS = 1e6
 _NEAR_ZERO = 1e-7
 _FAR_OUT = 1e9
 
@@ -159,9 +161,15 @@ def _no_minimum(problem: Problem, minimum: Minimum) -> FitError:
 
 def _check_support(problem: Problem, views: Views, minimum: Minimum) -> None:
     """A score that is no polynomial can have a minimum that two or three rows alone settle."""
-    if views.seen.n < 4 * _FEW_ROWS or not any(
-        map(len, _unsupported(problem, views.seen, minimum))
-    ):
+    if views.seen.n < 4 * _FEW_ROWS:
+        return
+    scores = np.sort(problem.kernels.rows("score", minimum.theta, views.seen.z)[:, 0])
+    if -scores[:_FEW_ROWS].sum() > _BOTTOMLESS * abs(scores[_FEW_ROWS:]).mean():
+        raise FitError(
+            f"No sound minimum: a mode has collapsed onto {_FEW_ROWS} rows or fewer, where the "
+            "score falls without bound. Give more data, or choose a model with lighter tails."
+        )
+    if not any(map(len, _unsupported(problem, views.seen, minimum))):
         return
     wells, blind = _unsupported(
         problem, views.sample.at_most(25 * views.seen.n, views.seed), minimum

@@ -240,5 +240,5 @@ def _notes(fit: Fit, stderr: bool) -> Iterator[str]:
     else:
         yield "Standard errors are sandwich estimates."
     if fit.model.pilot:
-        yield "Φ holds this model's pilot, so the score and criterion compare with no other model's."
+        yield "Φ depends on the pilot, so do not compare models by this score or criterion."
     yield from fit.notes

@@ -101,3 +101,10 @@ def test_a_copy_never_overwrites(tmp_path, monkeypatch, capsys):
     assert copy.read_text() == "edited"
     assert run("--copy", "../__init__") == 2
     assert "choose from" in capsys.readouterr().err
+
+
+def test_a_heavy_tailed_mode_that_closes_on_one_row_is_called_a_collapse():
+    # At a row the score is −16ρ/(1 − ρ)², which has no lower bound.
+    z = spherical_cauchy(np.random.default_rng(0))[0][:30]
+    with pytest.raises(symscore.FitError, match="collapsed"):
+        symscore.fit("spherical_cauchy", z, start={"rho": 0.999, "mu": z[0]})
