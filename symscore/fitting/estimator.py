@@ -10,6 +10,7 @@ import numpy as np
 
 from symscore.errors import DataError, FitError, ModelError
 from symscore.estimation import guards, mass
+from symscore.estimation.labels import label_orders
 from symscore.estimation.objective import Kernels
 from symscore.estimation.problem import Estimate, Problem
 from symscore.estimation.samples import Points
@@ -138,16 +139,32 @@ class Estimator:
             is_whole = all(len(x) == len(mapping.own.shapes) for x in given)
             yield completed(given, [] if is_whole else self._own_starts(z, automatic))
             return
-        first, own = self._hyvarinen_start(views), self.hooks.starts(z)
+        first, own = self._hyvarinen_start(views), self._relabelled_starts(z)
         if own:
-            yield first + completed(own)
-            first = []
+            first += completed(own)
+            # Made without the fixed values, these may lead to a false minimum, so the automatic
+            # starts join them. But the score cannot rank what only a refine step tells apart.
+            if not self.fixed or self.problem.refine:
+                yield first
+                first = []
         for count in _AUTOMATIC_ROUNDS:
             yield first + completed(list(itertools.islice(automatic, count)))
             first = []
 
     def _own_starts(self, z: np.ndarray, automatic: Iterator[Values]) -> list[Values]:
-        return [{**next(automatic), **x} for x in self.hooks.starts(z)]
+        return [{**next(automatic), **x} for x in self._relabelled_starts(z)]
+
+    def _relabelled_starts(self, z: np.ndarray) -> list[dict[str, Any]]:
+        """The model's own, with any components in the order that the fixed values imply."""
+
+        def log_density(params: Values) -> np.ndarray:
+            return self.problem.kernels.log_density(self.plan.parameterisation.theta(params), z)
+
+        starts = self.hooks.starts(z)
+        for start in (x for x in starts if self.fixed and len(x) == len(self.space.shapes)):
+            orders = label_orders(self.model.parameters, start, self.fixed, log_density)
+            start |= {name: start[name][order] for name, order in orders.items()}
+        return starts
 
     def _hyvarinen_start(self, views: Views) -> list[np.ndarray]:
         """Another rule's score has more false minima, but its true one lies near Hyvärinen's."""
@@ -180,18 +197,15 @@ class Estimator:
         grid = density.by_quadrature(self.plan.module, theta, views.glimpse.z)
         for count in (_DRAWS, _MORE_DRAWS):
             data = views.glimpse if count == _DRAWS else views.seen.at_most(count, views.seed)
-            z = data.unweighted()
-            distinct = guards.distinct_rows(z, is_even)
             draws = (grid or self._draws(theta, count, views.seed)).unweighted(count)
-            rows = z[distinct] if len(distinct) > 1 else data.z
-            share = mass.share_away(log_density, rows, draws, is_even)
+            share = mass.share_away(log_density, data.unweighted(), draws, is_even)
             if share < mass.MOST_AWAY - _CLOSE_CALL:
                 return
         if share >= mass.MOST_AWAY:
             raise FitError(
-                f"The fitted density puts {share:.0%} of its mass away from all of the data, where "
-                "the score cannot see it. Choose a model with one mode (kent or vmf for a "
-                "cluster), or constrain or fix the parameters that allow another."
+                f"The fitted density puts {share:.0%} of its mass away from all of the data (any "
+                "strays aside), where the score cannot see it. Choose a model with one mode (kent "
+                "or vmf for a cluster), or constrain or fix the parameters that allow another."
             )
 
     def _draws(self, theta: np.ndarray, count: int, seed: int) -> Points:

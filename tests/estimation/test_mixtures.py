@@ -113,3 +113,11 @@ def test_a_last_step_on_the_data_has_the_delta_methods_error(tmp_path):
 def test_too_many_components():
     with pytest.raises(symscore.ModelError, match="the most is 10"):
         symscore.fit("vmf_mixture", oracles.vmf(50), options={"k": 11})
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+@pytest.mark.parametrize("name", ["w", "kappa"])
+def test_fixed_values_find_their_own_clusters(name, order):
+    truth = {"w": np.array([0.8, 0.2]), "kappa": np.array([100, 30])}
+    fit = symscore.fit("vmf_mixture", oracles.two_clusters(), fixed={name: truth[name][order]})
+    np.testing.assert_allclose(fit.params["mu"], np.eye(3)[[2, 1]][order], atol=0.05)
