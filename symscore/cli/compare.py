@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from symscore.cli import options
-from symscore.cli.sample import known_model, refuse_to_replace, scenario_from
+from symscore.cli.sample import known_model, scenario_from
 
 
 @click.command("compare")
@@ -43,14 +43,15 @@ from symscore.cli.sample import known_model, refuse_to_replace, scenario_from
 def command(
     rules: tuple[str, ...], vary: dict[str, Any], plot: Path | None, as_json: bool, **given: Any
 ) -> None:
-    """Compare rules on a model: efficiency against maximum likelihood, bias, error and coverage.
+    """Compare rules by efficiency, bias, error and coverage.
 
+    Efficiency is against maximum likelihood.
     The true values come from --param, or from a fit as for `symscore sample`.
 
     \b
     Examples:
-      symscore compare vmf --param kappa=2 --param mu=[0,0,1]
-      symscore compare vmf --param mu=[0,0,1] --vary kappa=[0.5,1,2,5,10] --runs 0 --plot rules.png
+      symscore compare vmf --param kappa=2 --param 'mu=[0,0,1]'
+      symscore compare vmf --param 'mu=[0,0,1]' --vary 'kappa=[1,2,5]' --runs 0 --plot rules.png
       symscore compare fit.json --phi hyvarinen --phi power:k=1.5 --json
     """
     from symscore.comparison.driver import compare, sweep
@@ -60,7 +61,7 @@ def command(
         from symscore.comparison.plot import check_path
 
         check_path(plot)
-        refuse_to_replace(plot, given["model"], given["saved"])
+        options.refuse_to_replace(plot, given["model"], given["saved"])
     settings = {name: given.pop(name) for name in ("fixed", "n", "runs", "level", "seed")}
     varied, values = sweep(vary)
     if varied:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symscore.cli import options
-from symscore.cli.sample import refuse_to_replace
 from symscore.data import COORDS
 from symscore.data.labels import printable
 
@@ -85,7 +84,7 @@ def check_outputs(outputs: Iterable[Path | None], *inputs: str | None) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise click.UsageError("--save and --plot name the same file.")
     for path in paths:
-        refuse_to_replace(path, *names)
+        options.refuse_to_replace(path, *names)
         if not path.parent.is_dir():
             raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
 

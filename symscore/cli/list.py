@@ -22,7 +22,7 @@ _SHELVES = {"models": "Models", "rules": "Rules, for --phi"}
     help="The copy's file or folder. Nothing is overwritten. [default: my_NAME.py]",
 )
 def command(name: str | None, output: Path | None) -> None:
-    """List the built-in models and rules with their formulas, or copy one out to edit.
+    """List the built-in models and rules, or copy one out.
 
     \b
     Examples:

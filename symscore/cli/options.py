@@ -1,6 +1,7 @@
 """The arguments and options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -26,6 +27,12 @@ def settings(context: click.Context, option: click.Parameter, given: tuple[str, 
     from symscore.language.tracing import parse_settings
 
     return parse_settings(given)
+
+
+def refuse_to_replace(output: Path | None, *inputs: str | None) -> None:
+    for given in filter(None, inputs):
+        if output and output.exists() and Path(given).exists() and output.samefile(given):
+            raise click.UsageError(f"{output} is an input; write to another file")
 
 
 model = click.argument("model", shell_complete=_completer("models"))

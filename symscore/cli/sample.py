@@ -60,12 +60,6 @@ def _json_if_piped(name: str) -> Any:
     return saved
 
 
-def refuse_to_replace(output: Path | None, *inputs: str | None) -> None:
-    for given in filter(None, inputs):
-        if output and output.exists() and Path(given).exists() and output.samefile(given):
-            raise click.UsageError(f"{output} is an input; write to another file")
-
-
 @click.command("sample")
 @known_model
 @click.option("-n", "n", type=int, default=1000, show_default=True, help="How many to draw.")
@@ -92,13 +86,13 @@ def command(n: int, seed: int | None, coords: str, output: Path | None, **given:
 
     \b
     Examples:
-      symscore sample vmf --param kappa=20 --param mu=[0,0,1] -n 500 --seed 1
+      symscore sample vmf --param kappa=20 --param 'mu=[0,0,1]' -n 500 --seed 1
       symscore fit kent poles.csv --json | symscore sample - --coords decinc
       symscore sample model.py --from fit.json -n 1000000 -o draws.npy
     """
     from symscore.sampling import output as files
 
-    refuse_to_replace(output, given["model"], given["saved"])
+    options.refuse_to_replace(output, given["model"], given["saved"])
     draws = scenario_from(**given).draw(n, seed)
     if output is None:
         files.write_csv(*files.columns(draws.z, coords), sys.stdout.buffer)

@@ -94,6 +94,7 @@ def _restore(saved: Mapping[str, Any], model: SourceLike | None, phi: SourceLike
         converged=bool(saved["converged"]),
         active_constraints=tuple(map(str, saved["active_constraints"])),
         notes=tuple(map(str, saved["notes"])),
+        saved=saved,
         saved_rule=None if has_rule else dict(rule),
     )
     space = estimator.space

@@ -1,7 +1,7 @@
 """What a fit gives."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from symscore.data.convention import Convention
+from symscore.data.labels import printable
 from symscore.errors import DataError, SymscoreError
 from symscore.estimation.covariance import Covariance, sandwich
 from symscore.estimation.problem import Estimate
@@ -47,7 +48,9 @@ class Fit:
     # Both are None in a fit that was loaded from a file.
     estimate: Estimate | None = None
     source: inputs.Data | None = None
-    # What a file says of a Φ that was not given again when it was loaded.
+    # All that the file held, such as a bootstrap's figures.
+    saved: Mapping[str, Any] = field(default_factory=dict)
+    # What it says of a Φ that was not given again when it was loaded.
     saved_rule: dict[str, Any] | None = None
 
     @property
@@ -98,9 +101,9 @@ class Fit:
         estimate = self.with_data("so large a covariance matrix")
         covariance, optimism = sandwich(estimate)
         # Overfitting is only ever along the constraints, so the optimism keeps them all.
-        return covariance if (free := released(estimate)) is estimate else sandwich(free)[
-            0
-        ], optimism
+        if (free := released(estimate)) is not estimate:
+            covariance = sandwich(free)[0]
+        return covariance, optimism
 
     @cached_property
     def uncertainty(self) -> Covariance:
@@ -227,8 +230,6 @@ class Fit:
         return draw(scene_of(self, directions, view, **choices), ax, view)
 
     def __repr__(self) -> str:
-        from symscore.fitting.tables import printable
-
         with np.printoptions(precision=6, threshold=12):
             values = [
                 f"{x}={' '.join(str(np.round(y, 6)).split())}" for x, y in self.params.items()

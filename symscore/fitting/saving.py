@@ -59,7 +59,9 @@ def describe(fit: Fit, level: float) -> dict[str, Any]:
         described["fisher"] = asdict(fit.fisher)
     if fit.data_moments and fit.p <= _MOST_ELLIPSE_AXES:
         described["data"] = dict(zip(("mean", "scatter"), fit.data_moments, strict=True))
-    return plain(described)
+    # What a loaded fit cannot work out again is kept, unless it is for another level.
+    kept = fit.saved if fit.saved.get("level") == level else {}
+    return {**kept, **plain(described)}
 
 
 def describe_extras(

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import fill
 
+from symscore.data.labels import printable
+
 _LEAST_WIDTH, _NOTE_WIDTH = 72, 100
-
-
-def printable(text: str) -> str:
-    """Names come from the user, and must not start a line or steer the terminal."""
-    return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in text)
 
 
 def number(value: float, digits: int = 6) -> str:

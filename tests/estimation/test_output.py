@@ -1,6 +1,7 @@
 """Summaries, groups, saved fits and the command."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,21 @@ def test_a_saved_fit_samples_and_scores(command, flows, tmp_path):
     assert "<table>" in loaded._repr_html_()
     with pytest.raises(symscore.SymscoreError, match="does not hold the data"):
         loaded.bootstrap()
+
+
+def test_format_1_opens_whole():
+    """The file is `fit kent --bootstrap 20 --save` on simulated rows. It is never written again."""
+    path = Path(__file__).with_name("format_1.json")
+    saved, fit = json.loads(path.read_bytes()), symscore.load(path)
+    again = fit.to_dict()
+    assert again.keys() == saved.keys()
+    for key in ("bootstrap", "convention", "covariance", "data", "fisher", "n", "stderr"):
+        assert again[key] == saved[key]
+    kappa, beta, G = saved["params"].values()
+    t = Z @ np.transpose(G)
+    expected = kappa * t[:, 0] + beta * (t[:, 1] ** 2 - t[:, 2] ** 2)
+    np.testing.assert_allclose(fit.log_density(Z), expected, atol=1e-10)
+    assert fit.directions()["G[0]"].cone == pytest.approx(saved["directions"]["G[0]"]["cone"])
 
 
 def test_loading_runs_no_file_that_the_fit_names(tmp_path):
