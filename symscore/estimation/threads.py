@@ -23,7 +23,8 @@ def sum_of_blocks(task: Callable[[Piece], np.ndarray], piece: Piece, size: int =
     if count < 2:
         return task(piece)
     setting = os.environ.get("SYMSCORE_THREADS", "")
-    threads = int(setting) if setting.isdecimal() else config.NUMBA_DEFAULT_NUM_THREADS
+    cores = config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    threads = int(setting) if setting.isdecimal() else cores
     with serial_blas(), ThreadPoolExecutor(max(1, min(threads, count))) as pool:
         results = pool.map(task, piece.split(-(-n // count)))
         try:

@@ -49,10 +49,11 @@ class Estimator:
             space,
             origin,
             self.plan.constraints,
-            *(
-                getattr(self.hooks, name) if self.model.source.function(name) else None
+            **{
+                name: getattr(self.hooks, name)
                 for name in ("canonical", "refine", "influence")
-            ),
+                if self.model.source.function(name)
+            },
         )
 
     def _constants(self) -> np.ndarray:

@@ -127,8 +127,9 @@ def test_format_1_opens_whole():
     saved, fit = json.loads(path.read_bytes()), symscore.load(path)
     again = fit.to_dict()
     assert again.keys() == saved.keys()
-    for key in ("bootstrap", "convention", "covariance", "data", "fisher", "n", "stderr"):
+    for key in ("bootstrap", "convention", "data", "fisher", "n", "stderr"):
         assert again[key] == saved[key]
+    np.testing.assert_allclose(fit.covariance(), saved["covariance"], atol=1e-14)
     kappa, beta, G = saved["params"].values()
     t = Z @ np.transpose(G)
     expected = kappa * t[:, 0] + beta * (t[:, 1] ** 2 - t[:, 2] ** 2)
