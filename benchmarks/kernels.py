@@ -53,13 +53,15 @@ def hand_jax(work, z):
     return [jitted(function, work, data) for function, data in layouts.values()]
 
 
+def fastest(candidates):
+    return candidates[np.argmin(race(*candidates, seconds=1))]
+
+
 def against(work, z, peer, candidates):
     mine = ours(work, z)
     for candidate in candidates:
         assert_same(work, mine(), candidate())
-    if len(candidates) > 1:
-        candidates = [candidates[np.argmin(race(*candidates, seconds=1))]]
-    own, theirs = race(mine, *candidates)
+    own, theirs = race(mine, fastest(candidates))
     row(f"{work.title}, n = {len(z):,}", own, peer, theirs)
 
 
@@ -136,8 +138,8 @@ def main():
         points = uniform_points(n, work.p)
         against(work, points, "hand JAX", hand_jax(work, points))
         if work.p >= 20:
-            bare, name = peers.bare_work(work, points)
-            own, theirs = race(ours(work, points), bare)
+            name, bare = peers.bare_work(work, points)
+            own, theirs = race(ours(work, points), fastest(bare))
             row("the same", own, name, theirs)
 
 

@@ -1,6 +1,7 @@
 """What the peers need: three data layouts for a closed form, and the definition for autodiff."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -87,12 +88,15 @@ _POOL = ThreadPoolExecutor(2)
 
 
 def bare_work(work, z):
-    """The least that the kernel must do, in NumPy on two threads: its products, or one read."""
+    """The least that the kernel must do, in NumPy on two threads: its products, or one read.
+
+    The products come in several sizes of tile, of which the fastest counts.
+    """
     controller, halves = ThreadpoolController(), np.array_split(z, 2)
     matrix = np.eye(z.shape[1]) + 0.1
 
-    def products(half):
-        out = np.empty((512, z.shape[1]))
+    def products(rows, half):
+        out = np.empty((rows, z.shape[1]))
         for start in range(0, len(half), len(out)):
             tile = half[start : start + len(out)]
             for _ in range(work.products // 2):
@@ -101,8 +105,11 @@ def bare_work(work, z):
     def read(half):
         return np.dot(half.ravel(), half.ravel())
 
-    def call():
+    def call(task):
         with controller.limit(limits=1):
-            return list(_POOL.map(products if work.products else read, halves))
+            return list(_POOL.map(task, halves))
 
-    return call, f"its {work.products} matrix products" if work.products else "reading z once"
+    if not work.products:
+        return "reading z once", [partial(call, read)]
+    tasks = [partial(products, rows) for rows in (96, 256, 512, 2048)]
+    return f"its {work.products} matrix products", [partial(call, task) for task in tasks]

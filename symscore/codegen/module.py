@@ -16,14 +16,14 @@ from symscore.ir.programs import LENGTH_TOLERANCE, build_programs
 from symscore.language.model import Model
 
 _CALLEE = re.compile(r"\b_([a-z][a-z0-9_]*)\(")
+# Told such a p, LLVM unrolls a loop that it would have vectorised, and takes a third longer.
+_LENGTH_AT_RUN_TIME = range(8, 48)
 
 
 def generate(model: Model, title: str = "a model") -> str:
     """The source of the model's module. `title` must be safe inside a docstring."""
     programs = build_programs(model)
-    # Loops read their length at run time even if it is known: given a constant, LLVM unrolls them
-    # and gathers across rows, which is a third slower.
-    d = model.p + 1 if programs.unrolled and model.p else None
+    d = model.p + 1 if model.p and model.p not in _LENGTH_AT_RUN_TIME else None
     tables: dict[Table, str] = {}
     names = Names()
     arguments = {
