@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symscore.algebra import atoms, evaluation
+from symscore.algebra.membership import lies_in
 from symscore.derivation.terms import derive_terms
 from symscore.domains import Parameter
 from symscore.errors import DataError, ModelError
@@ -64,8 +65,8 @@ class Rule:
     ) -> Any:
         """The score, or `expr`, at a point or at each row of `z`.
 
-        The result is in floats, or in mpmath numbers if `digits` is given. `params` must lie in
-        their domains. A pilot's parameters go in `constants={"pilot": {...}}`.
+        The result is in floats, or in mpmath numbers if `digits` is given. A pilot's parameters go
+        in `constants={"pilot": {...}}`.
         """
         model, points = self.model, np.asarray(z, dtype=float)
         p = points.shape[-1] - 1 if points.ndim else 0
@@ -122,6 +123,13 @@ def _values(
         array, domain = np.asarray(given[parameter.name], dtype=object), parameter.domain
         if array.shape != domain.shape(p):
             raise ModelError(f"{parameter.name} has shape {array.shape}, not {domain.shape(p)}")
+        try:
+            is_inside = lies_in(domain, array.astype(float))
+        except (TypeError, ValueError):
+            is_inside = False
+        # The formulas use the domain's identities, so they are wrong outside it.
+        if not is_inside:
+            raise ModelError(f"the value of {parameter.name} does not lie in {domain}")
         items = array.reshape(-1, *array.shape[len(domain.leading_shape) :])
         values.update(zip(symbols_of(parameter), items, strict=True))
     return values

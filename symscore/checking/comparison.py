@@ -12,9 +12,10 @@ import sympy as sp
 from symscore.algebra.atoms import Constant, Z, subexpressions
 from symscore.algebra.evaluation import Evaluator, arithmetic
 from symscore.algebra.functions import Unknown
+from symscore.algebra.membership import unit
 from symscore.algebra.rewriting import rewrite
 from symscore.language.model import Model
-from symscore.screening.cases import Case, draw_cases, stack, unit
+from symscore.screening.cases import Case, draw_cases, stack
 
 DIGITS = 50
 TOLERANCE = 1e-35

@@ -16,6 +16,7 @@ import sympy as sp
 from symscore.algebra.atoms import Z
 from symscore.algebra.evaluation import arithmetic
 from symscore.algebra.functions import Unknown
+from symscore.algebra.membership import project, unit
 from symscore.checking.comparison import DIGITS
 from symscore.checking.scores import TermSum
 from symscore.errors import FitError, ModelError
@@ -23,7 +24,7 @@ from symscore.fitting.driver import fit
 from symscore.language.model import Model
 from symscore.language.source import SourceLike
 from symscore.sampling import SamplingError
-from symscore.screening.cases import Case, constraints_of, draw_cases, project, unit, with_constants
+from symscore.screening.cases import Case, constraints_of, draw_cases, with_constants
 from symscore.screening.report import Finding, Undecided, Verdict, assignments
 from symscore.screening.wording import list_dimensions
 from symscore.simulation import sample

@@ -10,11 +10,12 @@ from scipy.optimize import minimize
 
 from symscore.algebra.atoms import FREE_U, U, Z
 from symscore.algebra.calculus import gradient
+from symscore.algebra.membership import project
 from symscore.algebra.rewriting import substitute
 from symscore.checking.scores import TermSum
 from symscore.domains import Parameter
 from symscore.quadrature import sphere_rule
-from symscore.screening.cases import Case, project
+from symscore.screening.cases import Case
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sympy as sp
 from symscore import domains
 from symscore.algebra.atoms import FREE_U, H, P, U, Z, outer_atoms, symbols_in
 from symscore.algebra.contraction import dot
+from symscore.algebra.membership import tangent, unit
 from symscore.algebra.rewriting import substitute
 from symscore.checking import comparison
 from symscore.checking.comparison import Relation
@@ -15,7 +16,7 @@ from symscore.checking.proofs import proves_zero
 from symscore.checking.scores import TermSum
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
-from symscore.screening.cases import dimensions, draw_cases, tangent, unit
+from symscore.screening.cases import dimensions, draw_cases
 from symscore.screening.report import Finding, Undecided, Verdict
 from symscore.screening.wording import list_dimensions
 

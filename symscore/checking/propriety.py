@@ -10,13 +10,14 @@ from symscore import domains
 from symscore.algebra.atoms import Z
 from symscore.algebra.contraction import dot
 from symscore.algebra.functions import Unknown
+from symscore.algebra.membership import tangent, unit
 from symscore.checking.expectation import Expectation, Fields
 from symscore.checking.proofs import proves_zero, tidy
 from symscore.checking.scores import TermSum
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
 from symscore.quadrature import rule_size
-from symscore.screening.cases import Case, Given, dimensions, draw_cases, tangent, unit
+from symscore.screening.cases import Case, Given, dimensions, draw_cases
 from symscore.screening.report import Finding, Undecided, Verdict, assignments
 from symscore.screening.wording import list_dimensions, show
 
@@ -34,6 +35,8 @@ def propriety(rule: TermSum, given: Given) -> Finding:
     model = rule.model
     if model.log_density.has(Unknown) or model.phi.has(Unknown):
         raise Undecided("quadrature needs every function to be defined")
+    if dimensions(model, 1)[0] > _HIGHEST_P:
+        raise Undecided(f"p is above {_HIGHEST_P}; check the model in a lower dimension")
     tilt = dot(symbols_of(_TILT)[0], Z)
     fields = Fields.of(rule.for_model(replace(model, log_density=model.log_density + tilt)))
     random = np.random.default_rng(6)
@@ -183,8 +186,6 @@ def _by_divergence(
     fields: Fields, truth: Case, rivals: list[Case], random: np.random.Generator
 ) -> Finding:
     """Beyond quadrature: S = Φ − uᵀv − div(Pv) at a point is what makes the identity hold."""
-    if truth.p > _HIGHEST_P:
-        raise Undecided(f"p is above {_HIGHEST_P}; check the model in a lower dimension")
     step, tolerance = 1e-5, 1e-6
     for rival in rivals:
         z = unit(random.normal(size=truth.p + 1))

@@ -1,6 +1,7 @@
 """The vectors and matrices that a model file sees. They behave as NumPy's do."""
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from symscore.errors import ModelError
 
 Binary = Callable[[Any, Any], Any]
 
+LARGEST_P = 100_000
+
 
 @dataclass
 class Dimension:
@@ -25,6 +28,7 @@ class Dimension:
     least: int = 1
 
     def fix(self, length: int) -> None:
+        _check_length(length)
         if self.p is None and length - 1 >= self.least:
             self.p = length - 1
         if self.p != length - 1:
@@ -34,13 +38,16 @@ class Dimension:
     def need(self, length: int, purpose: str) -> None:
         if self.p is not None and self.p + 1 < length:
             raise ModelError(f"{purpose} needs p ≥ {length - 1}, but p is {self.p}")
+        _check_length(length)
         self.least = max(self.least, length - 1)
 
 
 DIMENSION: ContextVar[Dimension] = ContextVar("dimension")
 
 
-_TRANSPOSED_STACK = "the transpose of a stack of vectors serves only in a product, as in G.T @ w"
+def _check_length(length: int) -> None:
+    if length > LARGEST_P + 1:
+        raise ModelError(f"this needs p ≥ {length - 1}; the limit is {LARGEST_P}")
 
 
 class NotAScalar(sp.SympifyError):
@@ -49,13 +56,13 @@ class NotAScalar(sp.SympifyError):
 
 def _operators(operation: Binary) -> tuple[Binary, Binary]:
     return (
-        lambda self, other: _elementwise(operation, self, as_operand(other)),
-        lambda self, other: _elementwise(operation, as_operand(other), self),
+        lambda self, other: _elementwise(operation, self, _as_entries(other)),
+        lambda self, other: _elementwise(operation, _as_entries(other), self),
     )
 
 
-class Array:
-    """What `Tensor` and `Stack` share."""
+class Array(ABC):
+    """What every kind of vector and matrix shares."""
 
     ndim: int
     __array_ufunc__ = None
@@ -84,11 +91,32 @@ class Array:
     def dot(self, other: Any) -> Any:
         return self @ other
 
-    def applyfunc(self, function: Callable[[sp.Expr], Any]) -> Any:
-        raise ModelError(_TRANSPOSED_STACK)
+    @abstractmethod
+    def __len__(self) -> int: ...
 
-    def sum(self, axis: int | None = None) -> Any:
-        raise ModelError(_TRANSPOSED_STACK)
+    @abstractmethod
+    def __getitem__(self, index: Any) -> Any: ...
+
+    @abstractmethod
+    def applyfunc(self, function: Callable[[sp.Expr], Any]) -> Any: ...
+
+    @abstractmethod
+    def sum(self, axis: int | None = None) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._at(range(len(self))))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Without this NumPy would take a vector of open length for one scalar."""
+        return np.array(list(self), dtype=dtype or object)
+
+    def _at(self, places: range) -> list[Any]:
+        if len(places) > contraction.LONGEST_SUM:
+            raise ModelError(
+                f"a loop or slice over {len(places)} entries; the limit is "
+                f"{contraction.LONGEST_SUM}, but @ and .sum() have none"
+            )
+        return [self[k] for k in places]
 
     def _sympy_(self) -> NoReturn:
         raise NotAScalar(self)
@@ -126,9 +154,6 @@ class Tensor(Array):
             )
         return p + 1
 
-    def __iter__(self) -> Iterator[Any]:
-        return (self[k] for k in range(len(self)))
-
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple):
             return _index_in_turn(self, index)
@@ -137,7 +162,7 @@ class Tensor(Array):
                 return self
             from_start = (index.start or 0) >= 0 and (index.stop or 0) > 0 and not index.step
             is_open = from_start and DIMENSION.get().p is None
-            return Stack([self[k] for k in range(index.stop if is_open else len(self))[index]])
+            return Stack(self._at(range(index.stop if is_open else len(self))[index]))
         k, dimension = operator.index(index), DIMENSION.get()
         dimension.need(k + 1 if k >= 0 else -k, f"index {k}")
         k = k if dimension.p is None else k % (dimension.p + 1)
@@ -212,12 +237,26 @@ class Stack(Array):
 
 
 class _Columns(Array):
-    """The transpose of a stack of vectors, as in `G.T @ w`. It serves `@` alone."""
+    """The transpose of a stack of vectors, as in `G.T @ w`. Its shape leaves p open."""
 
     ndim = 2
 
     def __init__(self, rows: Stack) -> None:
         self.T = rows
+
+    def __len__(self) -> int:
+        return len(self.T[0])
+
+    def __getitem__(self, index: Any) -> Any:
+        places = index if isinstance(index, tuple) else (index, slice(None))
+        found = self.T[places[::-1]]
+        return found.T if _ndim(found) == 2 else found
+
+    def sum(self, axis: int | None = None) -> Any:
+        return self.T.sum(None if axis is None else 1 - _check_axis(self, axis))
+
+    def applyfunc(self, function: Callable[[sp.Expr], Any]) -> Array:
+        return self.T.applyfunc(function).T
 
 
 def as_operand(value: Any) -> Any:
@@ -227,6 +266,7 @@ def as_operand(value: Any) -> Any:
     if isinstance(value, (np.ndarray, np.generic, sp.MatrixBase)):
         value = value.tolist()
     if isinstance(value, (list, tuple, range)):
+        _check_length(len(value))
         return Stack([as_operand(item) for item in value])
     if isinstance(value, (int, float)):
         return sp.Number(value)
@@ -278,6 +318,8 @@ def _check_axis(array: Array, axis: int | None) -> int:
 
 
 def _index_in_turn(array: Any, indices: tuple[Any, ...]) -> Any:
+    if any(x is None or x is ... for x in indices):
+        raise ModelError("None and ... are not indices here; write outer(a, b) or (G.T * w).T")
     if len(indices) > _ndim(array):
         raise ModelError(f"wrong shape: {len(indices)} indices for {describe(array)}")
     if not indices:
@@ -301,6 +343,10 @@ def _elementwise(operation: Binary, left: Any, right: Any) -> Any:
     if not ndim:
         return operation(left, right)
     leading = [x for x in (left, right) if _ndim(x) == ndim]
+    if all(isinstance(x, _Columns) for x in leading) and Tensor not in (type(left), type(right)):
+        count = len(next(x.T for x in leading))
+        columns = [x.T if _ndim(x) else Stack([x] * count) for x in (left, right)]
+        return Stack([_elementwise(operation, a, b) for a, b in _paired(*columns)]).T
     if all(isinstance(x, Stack) for x in leading):
         rows = [x if _ndim(x) == ndim else Stack([x] * len(leading[0])) for x in (left, right)]
         return Stack([_elementwise(operation, a, b) for a, b in _paired(*rows)])
@@ -312,6 +358,15 @@ def _elementwise(operation: Binary, left: Any, right: Any) -> Any:
         return expr if _ndim(value) == ndim else contraction.transpose(expr)
 
     return Tensor(operation(broadcast(left), broadcast(right)), ndim)
+
+
+def _as_entries(value: Any) -> Any:
+    if isinstance(value, sp.MatrixBase):
+        raise ModelError(
+            "SymPy's * multiplies matrices and symscore's is elementwise, so an sp.Matrix serves "
+            "only through @; for the rest use a list"
+        )
+    return as_operand(value)
 
 
 def _as_factor(value: Any) -> Any:
@@ -337,6 +392,8 @@ def _matmul(left: Any, right: Any) -> Any:
     if isinstance(left, _Columns):
         if right.ndim == 1:
             return _matmul(right, left.T)
+        if isinstance(right, Stack) and right.ndim == 2 and isinstance(right[0], Stack):
+            return Stack([_matmul(column, left.T) for column in right.T]).T
         pairs = ((a.expr, as_tensor(b, 1).expr) for a, b in _paired(left.T, right))
         return Tensor(sp.Add(*(a * contraction.transpose(b) for a, b in pairs)), 2)
     if isinstance(right, Stack) and right.ndim == 3:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from fractions import Fraction
+from numbers import Real
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -15,11 +16,14 @@ from sympy.functions.elementary.trigonometric import (
 )
 
 from symscore.algebra.atoms import Compound, Constant, P, subexpressions, symbols_in
-from symscore.algebra.functions import OrderedFunction, Unknown
+from symscore.algebra.functions import OrderedFunction, Unknown, bessel_ratio, log_bessel_i
 from symscore.algebra.rewriting import rewrite, substitute
+from symscore.errors import ModelError
 
 MOST_SUBEXPRESSIONS = 5000
 DEEPEST_NESTING = 60
+LARGEST_EXPONENT = 10**6
+MOST_DIGITS = 4000
 
 _ALLOWED = (
     *(Compound, Constant, OrderedFunction, Unknown, Str, sp.Tuple),
@@ -31,7 +35,7 @@ _ALLOWED = (
 )
 
 
-class Fault(Exception):
+class Fault(ModelError):
     """What is wrong with an expression, and a word to look for in its source."""
 
     def __init__(self, message: str, word: str = "return") -> None:
@@ -46,6 +50,12 @@ def normalise(expr: sp.Expr, known: Collection[sp.Symbol]) -> sp.Expr:
     for part in subexpressions(expr):
         _check_part(part, known)
     return expr
+
+
+def check_exponent(exponent: object) -> None:
+    """SymPy works out the 2ⁿ in (2x)ⁿ exactly, and kernels count through a function's order."""
+    if isinstance(exponent, Real) and not abs(exponent) <= LARGEST_EXPONENT:
+        raise Fault(f"a power or an order is too large; the limit is {LARGEST_EXPONENT}")
 
 
 def _check_size(expr: sp.Expr) -> None:
@@ -106,11 +116,38 @@ def _check_part(part: sp.Basic, known: Collection[sp.Symbol]) -> None:
             _check_part(value, known)
     elif isinstance(part, sp.Symbol) and part not in known:
         raise Fault(f"{part} is a symbol but not an argument of the function", part.name)
-    elif part in (sp.I, sp.nan, sp.zoo, sp.oo, -sp.oo):
-        raise Fault(f"the expression holds {part}, which is not a finite real number")
-    elif not isinstance(part, _ALLOWED) and not (part.is_number and part.is_real):
+    elif part.is_Rational:
+        if math.log10(max(abs(part.p), part.q)) > MOST_DIGITS:
+            raise Fault(f"an exact number has too many digits; the limit is {MOST_DIGITS}")
+    elif part.is_number:
+        if not _is_finite_and_real(part):
+            raise Fault(f"the expression holds {part}, which is not a finite real number")
+    elif not isinstance(part, _ALLOWED):
         raise Fault(f"symscore does not know the function {name}; see the model language", name)
-    elif isinstance(part, (OrderedFunction, sp.polygamma)) and symbols_in(part.args[0]) - {P}:
-        raise Fault(f"the order of {name} may depend on p alone", name)
+    elif isinstance(part, (OrderedFunction, sp.polygamma)):
+        _check_order(part)
+    elif part.is_Pow:
+        check_exponent(part.exp)
     elif isinstance(part, sp.Piecewise) and part.args[-1].cond != sp.true:
         raise Fault("a Piecewise needs a last piece with the condition True", name)
+
+
+def _is_finite_and_real(number: sp.Expr) -> bool:
+    try:
+        value = number if number.is_Atom else number.evalf()
+    except OverflowError:
+        return False
+    return bool(value.is_Atom and value.is_real)
+
+
+def _check_order(function: sp.Expr) -> None:
+    name, order = type(function).__name__, function.args[0]
+    if symbols_in(order) - {P}:
+        raise Fault(f"the order of {name} may depend on p alone", name)
+    if isinstance(function, (log_bessel_i, bessel_ratio)):
+        allowed, is_allowed = "above −1", (order + 1).is_positive
+    else:
+        allowed, is_allowed = "whole and 0 or more", order.is_integer and order.is_nonnegative
+    if not is_allowed:
+        raise Fault(f"the order of {name} must always be {allowed}, and {order} is not", name)
+    check_exponent(order)

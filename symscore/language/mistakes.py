@@ -10,9 +10,10 @@ from typing import Any
 
 import sympy as sp
 
-from symscore.algebra.atoms import symbols_in
+from symscore.algebra.atoms import P, symbols_in
 from symscore.errors import SymscoreError
 from symscore.language.arrays import NotAScalar
+from symscore.language.expressions import check_exponent
 
 _LIBRARIES = {"mpmath", "numpy", "scipy", "sympy", "symscore"} | sys.stdlib_module_names
 
@@ -31,6 +32,17 @@ _HINTS = {
     r"cannot be interpreted as an integer|Cannot convert symbols to int": (
         "a count or an index must be a number, not a symbol; "
         "use a keyword-only argument, or fix the dimension with a line such as p = 2"
+    ),
+    r"for \^:": "a power is written ** in Python, not ^",
+    r"'(Tensor|Stack|_Columns)' object has no attribute '(\w+)'": (
+        r"vectors and matrices have no .\2; they have @, .T, .sum() and .applyfunc(), "
+        "and symscore has outer, trace, cross, det and solve"
+    ),
+    r"'(Tensor|Stack|_Columns)' object does not support item": (
+        "vectors and matrices cannot be changed in place; build a list of the entries"
+    ),
+    r"'Domain' object is not subscriptable": (
+        "only Interval, Frame, Simplex and Many take [...]; a line such as p = 2 fixes a length"
     ),
     r"for @:": "wrong shape: @ needs a vector or matrix on each side; use * to scale",
     r"'(Symbol|Total|Entry|Add|Mul)' object (is not (subscript|iter)able|has no attribute)": (
@@ -58,30 +70,31 @@ def explain(error: BaseException) -> str:
 
 
 @contextmanager
-def no_branching() -> Iterator[None]:
-    """Make `if x:` and `x == 1` on symbols an error in the user's code, on this thread.
+def guarded_symbols(p_is_open: bool) -> Iterator[None]:
+    """Make `if x:`, `x == 1` and `p in {1, 2}` errors in the user's code, on this thread.
 
-    SymPy answers both without complaint, which would trace one branch and give a wrong kernel.
-    Every other caller gets SymPy's own answer.
+    SymPy answers them without complaint, which would trace one branch and give a wrong kernel.
+    Every other caller gets SymPy's own answer. A huge power is refused before SymPy works it out.
     """
     thread = threading.get_ident()
 
-    def guard(original: Callable[..., Any]) -> Callable[..., Any]:
+    def guard(name: str) -> Callable[..., Any]:
+        original = getattr(sp.Expr, name, lambda _: True)
+
         def guarded(*operands: Any) -> Any:
-            if (
-                is_users_code(sys._getframe(1))
-                and threading.get_ident() == thread
-                and any(isinstance(x, sp.Expr) and symbols_in(x) for x in operands)
-            ):
-                raise SymscoreError(_BRANCH)
+            if threading.get_ident() == thread:
+                if name == "__pow__":
+                    check_exponent(operands[1])
+                elif is_users_code(sys._getframe(1)) and _is_branch(name, operands):
+                    raise SymscoreError(_BRANCH)
             return original(*operands)
 
         return guarded
 
-    names = ("__eq__", "__ne__", "__bool__")
+    names = ("__eq__", "__ne__", "__bool__", "__pow__", *["__hash__"] * p_is_open)
     own = {name: vars(sp.Expr).get(name) for name in names}
     for name in names:
-        setattr(sp.Expr, name, guard(getattr(sp.Expr, name, lambda _: True)))
+        setattr(sp.Expr, name, guard(name))
     try:
         yield
     finally:
@@ -90,3 +103,9 @@ def no_branching() -> Iterator[None]:
                 setattr(sp.Expr, name, original)
             else:
                 delattr(sp.Expr, name)
+
+
+def _is_branch(method: str, operands: tuple[Any, ...]) -> bool:
+    symbols = set().union(*(symbols_in(x) for x in operands if isinstance(x, sp.Expr)))
+    # Other symbols are rightly the keys of a dict, as in `.subs({a: 1})`.
+    return symbols == {P} if method == "__hash__" else bool(symbols)

@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import re
 import sys
 import threading
 import traceback
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from symscore.errors import ModelError
@@ -20,6 +22,8 @@ SourceLike = str | PathLike[str] | Callable[..., Any]
 
 # Running a user's code changes `sys.path` and `sys.modules`, which all threads share.
 _RUNNING = threading.RLock()
+# Installed packages, and annotations that are evaluated from text.
+_NOT_THEIRS = re.compile(r"(site|dist)-packages|^<string>$")
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,12 @@ class Source:
     def function(self, name: str) -> Callable[..., Any] | None:
         found = self.names.get(name)
         if found is not None and not callable(found):
-            raise ModelError(f"{self.path}: {name} must be a function")
+            raise ModelError(
+                f"{self.locate(name)}: {name} must be a function, or have another name"
+            )
         return found
 
-    def call(self, name: str, *args: Any, **kwargs: Any) -> Any:
+    def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         with self.running(name):
             return self.names[name](*args, **kwargs)
 
@@ -53,13 +59,20 @@ class Source:
     def locate(self, name: str | None, word: str | None = None) -> str:
         """`file:line` of the first mention of `word` in the function `name`, or else of its def."""
         function = self.names.get(name or "")
-        code = getattr(inspect.unwrap(function), "__code__", None) if function else None
+        code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
         if code is None:
-            return str(self.path or self.name)
+            return self._assignment(name) or str(self.path or self.name)
         linecache.checkcache(code.co_filename)
         lines = sorted({line for *_, line in code.co_lines() if line})
         mentions = (n for n in lines if word and word in linecache.getline(code.co_filename, n))
         return f"{code.co_filename}:{next(mentions, code.co_firstlineno)}"
+
+    def _assignment(self, name: str | None) -> str | None:
+        if not (self.path and name):
+            return None
+        linecache.checkcache(str(self.path))
+        lines = enumerate(linecache.getlines(str(self.path)), start=1)
+        return next((f"{self.path}:{n}" for n, x in lines if re.match(rf"{name}\b", x)), None)
 
 
 def load(given: SourceLike, function: str) -> Source:
@@ -75,10 +88,13 @@ def load(given: SourceLike, function: str) -> Source:
     if not path.is_file():
         known = ", ".join(builtin_names(shelf))
         raise ModelError(f"{given} is not a file, nor one of the built-in {shelf}: {known}")
-    names: dict[str, Any] = {"__name__": "__model__", "__file__": str(path)}
-    source = Source(path.stem, names, path)
+    module = ModuleType("__model__")
+    module.__file__ = str(path)
+    source = Source(path.stem, vars(module), path)
     with source.running():
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), names)
+        # A dataclass looks up the module that defines it.
+        sys.modules[module.__name__] = module
+        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     if source.function(function) is None:
         raise ModelError(f"{path}:1: the file defines no function named {function}")
     return source
@@ -90,7 +106,7 @@ def _innermost_line(error: BaseException) -> str | None:
     frames = [
         f"{frame.f_code.co_filename}:{line}"
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if is_users_code(frame)
+        if is_users_code(frame) and not _NOT_THEIRS.search(frame.f_code.co_filename)
     ]
     return frames[-1] if frames else None
 

@@ -4,9 +4,10 @@ import ast
 import inspect
 import math
 import os
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Number
 from typing import Any
 
 import numpy as np
@@ -14,18 +15,27 @@ import sympy as sp
 
 from symscore import domains
 from symscore.algebra.atoms import FREE_U, P, Z
+from symscore.algebra.membership import lies_in
 from symscore.algebra.rewriting import substitute
 from symscore.domains import Domain, Parameter
 from symscore.errors import ModelError
-from symscore.language.arrays import DIMENSION, Array, Dimension, Tensor, as_operand, describe
+from symscore.language.arrays import (
+    DIMENSION,
+    LARGEST_P,
+    Array,
+    Dimension,
+    Tensor,
+    as_operand,
+    describe,
+)
 from symscore.language.expressions import Fault, normalise
-from symscore.language.mistakes import no_branching
+from symscore.language.mistakes import guarded_symbols
 from symscore.language.model import PILOT, Model
 from symscore.language.source import Source, SourceLike, load
 from symscore.language.symbols import argument_for, symbols_of
 
-LARGEST_P = 100_000
 MOST_SYMBOLS = 500
+MOST_NUMBERS = 10**8
 
 _DEFAULT_PHI = "hyvarinen"
 _RESERVED = ("weights", "constants", PILOT)
@@ -72,6 +82,9 @@ def call_with_symbols(model: Model, name: str) -> tuple[Any, int | None]:
     available = {**point, **model.options, **known}
     with _tracing(model.source, name, dimension := Dimension(model.p, model.least_p)):
         wanted = inspect.signature(model.source.names[name]).parameters.values()
+        stars = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        needed = [x.name for x in wanted if x.default is x.empty and x.kind not in stars]
+        _check_known(needed, list(available), "value named", "symscore")
         takes_all = any(x.kind is x.VAR_KEYWORD for x in wanted)
         arguments = {x.name: available[x.name] for x in wanted if x.name in available}
         if takes_all:
@@ -90,7 +103,7 @@ def scalar_result(source: Source, name: str, result: Any, known: Iterable[Parame
         return normalise(value, {Z, FREE_U, P}.union(*map(symbols_of, known)))
     except RecursionError:
         raise ModelError(f"{source.locate(name)}: the expression is nested too deeply") from None
-    except (Fault, ModelError) as fault:
+    except ModelError as fault:
         raise ModelError(
             f"{source.locate(name, getattr(fault, 'word', 'return'))}: {fault}"
         ) from None
@@ -130,6 +143,12 @@ def _trace(
     result = _call(phi_source, "phi", dimension, [Z, FREE_U], values)
     phi = scalar_result(phi_source, "phi", result, constants + pilot)
     if p is not None:
+        count = sum(math.prod(x.domain.shape(p)) for x in parameters + constants)
+        if count > MOST_NUMBERS:
+            raise ModelError(
+                f"{source.locate('log_density')}: at p = {p} the parameters and constants hold "
+                f"{count} numbers; the limit is {MOST_NUMBERS}"
+            )
         log_density, phi = (substitute(x, {P: sp.Integer(p)}) for x in (log_density, phi))
     return Model(
         source=source,
@@ -150,7 +169,7 @@ def _trace(
 def _tracing(source: Source, name: str, dimension: Dimension) -> Iterator[None]:
     token = DIMENSION.set(dimension)
     try:
-        with source.running(name), no_branching():
+        with source.running(name), guarded_symbols(dimension.p is None):
             yield
     finally:
         DIMENSION.reset(token)
@@ -179,6 +198,15 @@ def _arguments(source: Source, name: str, leading: tuple[str, ...]) -> list[insp
         raise ModelError(f"the arguments of {name} must start with {', '.join(leading)}")
     if any(x.kind in (x.VAR_POSITIONAL, x.VAR_KEYWORD) for x in arguments):
         raise ModelError(f"{name} must name each argument; * and ** hide them")
+    for x in arguments:
+        has_domain = isinstance(x.annotation, Domain)
+        if x.name == "p" and (has_domain or isinstance(x.default, Number)):
+            raise ModelError(
+                "p receives the sphere's dimension, so it takes no domain or default; rename a "
+                "parameter of that name, or fix the dimension with a line such as p = 2"
+            )
+        if name == "log_density" and x.kind is x.KEYWORD_ONLY and has_domain:
+            raise ModelError(f"{x.name} has a domain, but what follows * is never estimated")
     return [x for x in arguments[len(leading) :] if x.name != "p"]
 
 
@@ -231,8 +259,13 @@ def _constant_values(
         if value is argument.empty or value is None:
             continue
         array, domain = np.asarray(value, dtype=float), constant.domain
-        if array.ndim != len(domain.shape(1)) or not np.isfinite(array).all():
-            raise ModelError(f"the constant {constant.name} = {value} does not fit {domain}")
+        shape = domain.shape(array.shape[-1] - 1 if array.ndim else 1)
+        if array.shape != shape or not lies_in(domain, array):
+            shown = reprlib.repr(array.tolist())
+            advice = "; annotate it with its domain" * (argument.annotation is argument.empty)
+            raise ModelError(
+                f"the constant {constant.name} = {shown} does not fit {domain}{advice}"
+            )
         if domain.ambient_axes:
             DIMENSION.get().fix(array.shape[-1])
         values[constant.name] = array.tolist()
@@ -248,11 +281,18 @@ def _split_constants(phi: SourceLike | None) -> tuple[SourceLike | None, dict[st
 
 
 def _stated_p(p: int | None, *sources: Source) -> int | None:
-    for source in sources:
-        stated = source.names.get("p")
-        if stated is not None and p is not None and stated != p:
+    p = _valid_p(p, "")
+    for source in (x for x in sources if x.names.get("p") is not None):
+        stated = _valid_p(source.names["p"], f"{source.locate('p')}: ")
+        if p not in (None, stated):
             raise ModelError(f"{source.path} holds for p = {stated} alone, not for p = {p}")
-        p = p if stated is None else stated
-    if p is not None and not (isinstance(p, Integral) and 1 <= p <= LARGEST_P):
-        raise ModelError(f"p is the sphere's dimension, from 1 to {LARGEST_P}; it cannot be {p!r}")
+        p = stated
+    return p
+
+
+def _valid_p(p: Any, where: str) -> int | None:
+    if p is not None and not (isinstance(p, Integral) and 1 <= int(p) <= LARGEST_P):
+        raise ModelError(
+            f"{where}p is the sphere's dimension, from 1 to {LARGEST_P}; it cannot be {p!r}"
+        )
     return None if p is None else int(p)

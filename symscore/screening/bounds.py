@@ -15,9 +15,9 @@ from symscore.algebra import atoms
 from symscore.algebra.atoms import Apply, Constant, Total, UnitSymbol, outer_atoms
 from symscore.algebra.calculus import partial
 from symscore.algebra.functions import bessel_ratio, radial_mean
+from symscore.algebra.membership import DEFINITE_KINDS
 from symscore.domains import Parameter
 from symscore.language.symbols import symbols_of
-from symscore.screening.cases import DEFINITE_KINDS
 
 # A value, and whether the bound leaves it out.
 End = tuple[sp.Expr, bool]

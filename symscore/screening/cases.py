@@ -9,7 +9,8 @@ import numpy as np
 import sympy as sp
 
 from symscore.algebra.atoms import Basis, Constant, Entry, subexpressions
-from symscore.algebra.evaluation import Evaluator, arithmetic
+from symscore.algebra.evaluation import Evaluator
+from symscore.algebra.membership import DEFINITE_KINDS, lies_in, project
 from symscore.algebra.rewriting import substitute
 from symscore.domains import Domain, Parameter
 from symscore.errors import ModelError
@@ -21,9 +22,9 @@ from symscore.screening.report import Undecided
 
 Given = Mapping[str, Any]
 
-DEFINITE_KINDS = ("PositiveDefinite", "UnitDeterminant")
-
 _MOST_REJECTIONS = 500
+# Values are typed to a few digits, and then put exactly on their domains.
+_TYPED_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,59 +106,9 @@ def read_values(model: Model, p: int, given: Given) -> dict[Parameter, np.ndarra
         if array.shape != domain.shape(p):
             raise ModelError(f"{name} needs the shape {domain.shape(p)}, not {array.shape}")
         values[known[name]] = project(domain, array)
-        if not lies_in(domain, array):
+        if not lies_in(domain, array, _TYPED_TOLERANCE):
             raise ModelError(f"the value of {name} does not lie in {domain}")
     return values
-
-
-def lies_in(domain: Domain, value: np.ndarray) -> bool:
-    """To the few digits that one types."""
-    if not np.isfinite(value).all():
-        return False
-    if domain.kind in DEFINITE_KINDS and np.linalg.eigvalsh(value).min() <= 0:
-        return False
-    return bool(np.abs(project(domain, value) - value).max() <= 1e-3 * np.abs(value).max())
-
-
-def project(domain: Domain, value: np.ndarray, digits: int | None = None) -> np.ndarray:
-    """A nearby value that meets the domain's bounds and identities."""
-    numbers = arithmetic(digits)
-    value = numbers.array(value)
-    with np.errstate(all="ignore"):
-        match domain.kind:
-            case "Positive":
-                return numbers.array(abs(value))
-            case "Interval" if domain.bounds:
-                return numbers.array(np.clip(value, *domain.bounds))
-            case "Simplex":
-                return abs(value) / abs(value).sum(-1, keepdims=True)
-            case "UnitVector":
-                return unit(value)
-            case "Frame":
-                rows: list[np.ndarray] = []
-                for row in np.moveaxis(value, -2, 0):
-                    for earlier in rows:
-                        row = tangent(earlier, row)
-                    rows.append(unit(row))
-                return np.stack(rows, -2)
-        if domain.ambient_axes < 2:
-            return value
-        size = value.shape[-1]
-        value = (value + value.swapaxes(-1, -2)) / 2
-        if domain.kind == "Traceless":
-            diagonal = np.diagonal(value, axis1=-2, axis2=-1)
-            return value - np.eye(size) * diagonal.sum(-1, keepdims=True)[..., None] / size
-        if domain.kind == "UnitDeterminant":
-            return value / numbers.determinant(value) ** (1 / numbers.array(size))
-        return value
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (vectors * vectors).sum(-1, keepdims=True) ** 0.5
-
-
-def tangent(z: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return vectors - z * (z * vectors).sum(-1, keepdims=True)
 
 
 def constant_expressions(model: Model) -> dict[sp.Symbol, sp.Expr]:
@@ -170,8 +121,6 @@ def constant_expressions(model: Model) -> dict[sp.Symbol, sp.Expr]:
     for constant in model.constants:
         if constant.name in model.constant_values:
             value = np.asarray(model.constant_values[constant.name])
-            if value.shape != (shape := constant.domain.shape(model.p or 1)):
-                raise ModelError(f"{constant.name} needs the shape {shape}, not {value.shape}")
             places = np.ndindex(constant.domain.leading_shape)
             for symbol, place in zip(symbols_of(constant), places, strict=True):
                 part = numbers(value[place])

@@ -10,9 +10,10 @@ from symscore.algebra.atoms import FREE_U, Total, VectorSymbol, Z, axes, outer_a
 from symscore.algebra.calculus import gradient, jacobian, partial
 from symscore.algebra.contraction import apply
 from symscore.algebra.evaluation import arithmetic
+from symscore.algebra.membership import tangent, unit
 from symscore.domains import Parameter
 from symscore.screening.bounds import POSITIVE, Bounds
-from symscore.screening.cases import Case, tangent, unit
+from symscore.screening.cases import Case
 
 LENGTHS = np.geomspace(1e-3, 1e3, 97)
 

@@ -13,7 +13,8 @@ import sympy as sp
 from symscore.algebra.atoms import FREE_U, Z, subexpressions, symbols_in
 from symscore.algebra.calculus import gradient
 from symscore.algebra.evaluation import Evaluator, arithmetic
-from symscore.screening.cases import Case, tangent, unit
+from symscore.algebra.membership import tangent, unit
+from symscore.screening.cases import Case
 from symscore.screening.hazards import scalar_edges
 
 TOLERANCE = 1e-9

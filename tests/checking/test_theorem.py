@@ -65,7 +65,9 @@ def test_five_terms_are_biased_for_an_anisotropic_phi():
     P = np.eye(3) - z[:, :, None] * z[:, None, :]
     W = np.einsum("n,nij->ij", weights, P @ D @ P)
     # With H = −(ηᵀz) P − z uᵀ − u zᵀ, terms 4 and 5 are −2 (ηᵀz) tr(D P) − 8 zᵀD u on S².
-    d = weights @ (np.trace(D @ P, axis1=1, axis2=2)[:, None] * z + 4 * np.matvec(P, z @ D))
+    d = weights @ (
+        np.trace(D @ P, axis1=1, axis2=2)[:, None] * z + 4 * np.einsum("nij,nj->ni", P, z @ D)
+    )
     minimiser = np.linalg.solve(W, d)
 
     finding = propriety(linear, anisotropic, at=TRUTH, as_printed=True)

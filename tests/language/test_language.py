@@ -32,6 +32,23 @@ def test_arrays_behave_as_in_numpy(expression):
 
 
 @pytest.mark.parametrize(
+    "expression",
+    [
+        "z @ (G.T * w) @ G @ z + (z @ (2 - G.T / w + G.T**2)) @ w",
+        "z @ G.T @ np.array([[1, 2], [0, 3]]) @ G @ a + (z @ (G.T @ [[1, 2, 0], [0, 1, 5]]))[2]",
+        "G.T[0] @ w * z[1] + G.T[:, 1] @ z + G.T[1, 0] * z[0] + (G.T**3).sum(axis=1) @ z",
+        "trace(G @ A @ G.T) * z[0] + z[:2] @ solve(G @ A @ G.T, w)",
+    ],
+)
+def test_a_stacks_own_length_does_not_fix_the_dimension(expression):
+    signature = "z, a: Vector, w: Simplex[2], G: Frame[2], A: PositiveDefinite"
+    source = f"def log_density({signature}): return {expression}"
+    model = traced(source)
+    assert model.p is None
+    Case(source, 3).check(kernels(model), second_order=False)
+
+
+@pytest.mark.parametrize(
     ("source", "p"),
     [
         ("def log_density(z): return z[5]", None),
@@ -42,6 +59,16 @@ def test_arrays_behave_as_in_numpy(expression):
 )
 def test_what_fixes_the_dimension(source, p):
     assert traced(source).p == p
+
+
+def test_a_small_determinant_does_not_fix_the_dimension():
+    module = kernels(traced("def log_density(z, a): return det([[a, z[0]], [z[1], 2]])"))
+    assert module.log_density([[0.6, 0.8, 0]], a=3)[0] == pytest.approx(6 - 0.48)
+
+
+def test_parameters_may_share_names_with_symscores_own_arguments():
+    model = traced("def log_density(z, self, name): return name\nstart = lambda **x: x")
+    assert model.source.call("start", self=1, name=2) == {"self": 1, "name": 2}
 
 
 def test_neighbours_are_imported_afresh_from_each_folder(tmp_path):
@@ -58,6 +85,7 @@ def test_neighbours_are_imported_afresh_from_each_folder(tmp_path):
 def test_options_shape_the_model_and_files_may_be_saved_on_windows(tmp_path):
     text = (
         "from __future__ import annotations\r\nfrom symscore import Many, Real\r\n"
+        "import dataclasses\r\n@dataclasses.dataclass\r\nclass Settings: k: int\r\n"
         "def log_density(z, κ: Many[Real, 'k'], *, k=2):\r\n"
         "    return sum(κ[j] * z[0] ** (j + 1) for j in range(k))\r\n"
     )

@@ -105,6 +105,9 @@ def test_evaluate_to_many_digits():
         ([1], {"kappa": 1, "mu": MU}, DataError, "at least 2"),
         (Z, {"kappa": 1}, ModelError, "mu has no"),
         (Z, {"kappa": 1, "mu": [1, 0]}, ModelError, "shape"),
+        (Z, {"kappa": 1, "mu": [0, 0, 2]}, ModelError, "does not lie in UnitVector"),
+        (Z, {"kappa": -1, "mu": MU}, ModelError, "does not lie in Positive"),
+        (Z, {"kappa": "one", "mu": MU}, ModelError, "does not lie in Positive"),
         (Z, {"kapa": 1, "mu": MU}, ModelError, "kapa"),
     ],
 )
