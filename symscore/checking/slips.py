@@ -58,10 +58,20 @@ def find_slips(
     theirs, ours = values(claimed), values(rule.score)
     in_the_method = list(_in_the_method(rule, is_score))
     in_the_algebra = list(_in_the_algebra(claimed, rule))
-    for matches in (_is_same, _is_equivalent)[: 1 + is_score]:
+    written = _pieces(claimed)
+
+    def is_same(slip: Slip) -> bool:
+        return _is_same(theirs, values(slip.result), ours)
+
+    def is_equivalent(slip: Slip) -> bool:
+        multiple = _multiple(theirs, values(slip.result), ours)
+        # A piece of the claim is on the claim's scale, so it says nothing of another multiple.
+        return abs(multiple - 1) < 1e-6 if slip.piece in written else multiple > 0
+
+    for matches in (is_same, is_equivalent)[: 1 + is_score]:
         for slips in (in_the_method, in_the_algebra):
             with np.errstate(all="ignore"):
-                found = [x for x in slips if matches(theirs, values(x.result), ours)]
+                found = list(filter(matches, slips))
             if found:
                 firsts = {x.kind: x for x in reversed(found)}
                 return [x for x in found if firsts[x.kind] is x][:_MOST_SLIPS]
@@ -75,12 +85,15 @@ def _is_same(theirs: np.ndarray, slipped: np.ndarray, ours: np.ndarray) -> bool:
     return bool(visible.any() and np.mean(after[visible] < 1e-6 * before[visible]) > 0.8)
 
 
-def _is_equivalent(theirs: np.ndarray, slipped: np.ndarray, ours: np.ndarray) -> bool:
+def _multiple(theirs: np.ndarray, slipped: np.ndarray, ours: np.ndarray) -> float:
+    """The factor by which theirs is equivalent to slipped, or 0."""
     theirs, slipped, ours = (np.diff(x) for x in (theirs, slipped, ours))
     ratios = theirs / slipped
     ratios = ratios[np.isfinite(ratios)]
     multiple = np.median(ratios) if ratios.size else 0
-    return bool(multiple > 0) and _is_same(theirs / multiple, slipped, ours)
+    # Where a slip leaves only rounding errors, their ratios have a median too.
+    is_steady = multiple > 0 and np.mean(abs(ratios / multiple - 1) < 1e-6) > 0.5
+    return float(multiple) if is_steady and _is_same(theirs / multiple, slipped, ours) else 0
 
 
 def _in_the_method(rule: TermSum, is_score: bool) -> Iterator[Slip]:

@@ -192,6 +192,22 @@ def test_usual_slips_are_named(slip, p):
     assert slip in "\n".join(judge(claim, model, p=p).details)
 
 
+def test_no_slip_is_invented_from_rounding_errors_or_on_another_scale():
+    def cauchy(z, p, rho, mu):
+        """The right score has p + 2 for p + 1."""
+        t, gap = mu @ z, 1 + rho**2 - 2 * rho * (mu @ z)
+        return 4 * p * (p + 1) * rho**2 * (1 - t**2) / gap**2 - 4 * p**2 * rho * t / gap
+
+    assert "dropped" not in judge(cauchy, "spherical_cauchy").evidence["slips"]
+    weighted = judge(lambda z, p, kappa, mu: (2 + z[0]) * vmf(z, p, kappa, mu))
+    assert "doubled" not in weighted.evidence["slips"]
+
+
+def test_a_misspelt_argument_is_told_what_there_is():
+    with pytest.raises(symscore.ModelError, match=r"named k; it has z, .*kappa, mu"):
+        judge(lambda z, k, mu: k * (mu @ z))
+
+
 def test_a_slip_is_named_in_a_halved_score():
     finding = judge(lambda z, p, kappa, mu: vmf(z, p + 1, kappa, mu) / 2)
     assert finding.evidence["slips"] == ["dimension"]
