@@ -15,6 +15,7 @@ from symscore.algebra.rewriting import rebuild, rewrite, substitute
 from symscore.language.model import Model
 
 _HIGHEST_PLAIN_POWER = 8
+_LARGEST_PLAIN = 1e30
 
 
 def stabilise(model: Model) -> Model:
@@ -51,7 +52,9 @@ def _divides_by_large(factor: sp.Expr) -> bool:
 def _split(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """A moderate m and an e with expr = m exp(e)."""
     if expr.is_number:
-        return expr, ZERO
+        # A normalising constant such as Γ(500) is past what a float can hold.
+        is_moderate = expr == 0 or 1 / _LARGEST_PLAIN < abs(expr.evalf()) < _LARGEST_PLAIN
+        return (expr, ZERO) if is_moderate else (sp.sign(expr), sp.log(abs(expr.evalf())))
     if isinstance(expr, sp.exp):
         return ONE, _stable(expr.args[0])
     if isinstance(expr, (sp.sinh, sp.cosh)):

@@ -1,5 +1,7 @@
 """Extremes and singular points, against the oracle run in 60-digit arithmetic."""
 
+import math
+
 import mpmath
 import numpy as np
 import pytest
@@ -49,6 +51,15 @@ def assert_right(source, params, scale=1.0):
 def test_exponentials_written_the_plain_way_do_not_overflow(body):
     source = f"def log_density(z, kappa: Positive, mu: UnitVector): return {body}"
     assert_right(source, {"kappa": 1e4, "mu": POLE}, scale=1e8)
+
+
+def test_a_constant_too_large_for_a_float_may_weigh_a_component():
+    mixture = "def log_density(z, a): return sp.log({} + sp.exp(a * z[0]))"
+    module = kernels(traced(mixture.format("sp.gamma(500) * sp.exp(-a * z[2])"), 2))
+    with np.errstate(all="ignore"):
+        found = module.score(PLACES, a=2605.0)
+    exact = exact_scores(mixture.format(f"sp.exp({math.lgamma(500)} - a * z[2])"), {"a": 2605}, {})
+    np.testing.assert_allclose(found, exact, rtol=1e-9)
 
 
 @pytest.mark.parametrize("kappa", [0.0, 2.0])
