@@ -56,4 +56,4 @@ class Model:
 
 
 def _leaf(part: sp.Basic) -> str:
-    return part.name if isinstance(part, sp.Symbol) else repr(part._hashable_content())
+    return part.name if isinstance(part, sp.Symbol) else sp.srepr(part._hashable_content())

@@ -1,5 +1,6 @@
 """The cache under abuse, with real processes."""
 
+import math
 import multiprocessing
 import os
 import shutil
@@ -165,6 +166,12 @@ def test_the_command_shows_and_clears_only_its_own(tmp_path, capsys):
             main(arguments)
         assert shown in capsys.readouterr().out
     assert (tmp_path / "notes.txt").exists()
+
+
+def test_constants_that_differ_in_the_last_bit_get_their_own_kernels():
+    for x in (math.pi, math.nextafter(math.pi, 4)):
+        module = symscore.compile(lambda z, *, x=x: [x, 1] @ z)
+        assert repr(x) in module.SOURCE
 
 
 def mean_score(kappa):
