@@ -11,7 +11,7 @@ from typing import Any
 
 from numba.core.dispatcher import Dispatcher
 
-from symscore.cache import machine_code, store
+from symscore.cache import interrupts, machine_code, store
 from symscore.errors import SymscoreError
 
 
@@ -29,8 +29,10 @@ def load_module(source: str, filename: str) -> ModuleType:
         exec(compile(source, filename, "exec"), vars(module))
         vars(module).update(SOURCE=source, InputError=KernelInputError, serial_blas=serial_blas)
         for value in vars(module).values():
-            if isinstance(value, Dispatcher) and not value.targetoptions.get("forceinline"):
-                machine_code.keep(value, name)
+            if isinstance(value, Dispatcher):
+                value.compile = interrupts.never_lost()(value.compile)
+                if not value.targetoptions.get("forceinline"):
+                    machine_code.keep(value, name)
         sys.modules.setdefault(name, module)
     return sys.modules[name]
 

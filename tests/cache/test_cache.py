@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from llvmlite.binding import ExecutionEngine
 
 import symscore
 from symscore.cache import store
@@ -172,6 +173,27 @@ def test_constants_that_differ_in_the_last_bit_get_their_own_kernels():
     for x in (math.pi, math.nextafter(math.pi, 4)):
         module = symscore.compile(lambda z, *, x=x: [x, 1] @ z)
         assert repr(x) in module.SOURCE
+
+
+@pytest.mark.usefixtures("empty_store")
+def test_an_interrupt_while_llvm_hands_over_code_is_not_lost(monkeypatch):
+    find, pending = ExecutionEngine._find_module_ptr, [signal.SIGINT]
+
+    def interrupted(engine, pointer):
+        while pending:
+            signal.raise_signal(pending.pop())
+        return find(engine, pointer)
+
+    module = symscore.compile(lambda z: 7 * z[0] ** 5, p=1)
+    monkeypatch.setattr(ExecutionEngine, "_find_module_ptr", interrupted)
+    # A shell's background jobs start with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            module.log_density([[1, 0]])
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert module.log_density([[1, 0]]) == 7
 
 
 def mean_score(kappa):
