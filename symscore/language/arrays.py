@@ -1,10 +1,12 @@
 """The vectors and matrices that a model file sees. They behave as NumPy's do."""
 
 import operator
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
+from numbers import Rational, Real
 from typing import Any, NoReturn
 
 import numpy as np
@@ -261,18 +263,19 @@ class _Columns(Array):
 
 def as_operand(value: Any) -> Any:
     """Anything that may meet a symbol, as a SymPy scalar or an `Array`."""
-    if isinstance(value, Array):
-        return value
-    if isinstance(value, (np.ndarray, np.generic, sp.MatrixBase)):
+    if isinstance(value, sp.MatrixBase):
         value = value.tolist()
+    if isinstance(value, (Array, sp.Expr)):
+        return value
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, (list, tuple, range)):
         _check_length(len(value))
         return Stack([as_operand(item) for item in value])
-    if isinstance(value, (int, float)):
-        return sp.Number(value)
-    if isinstance(value, sp.Expr):
-        return value
-    raise ModelError(f"expected a number, a SymPy expression or an array of them, not {value!r}")
+    if isinstance(value, Real):
+        return sp.Rational(value) if isinstance(value, Rational) else sp.Number(float(value))
+    shown = " ".join(reprlib.repr(value).split())
+    raise ModelError(f"expected a number, a SymPy expression or an array of them, not {shown}")
 
 
 def as_tensor(value: Any, ndim: int | None = None) -> Tensor:
@@ -302,7 +305,7 @@ def describe(value: Any) -> str:
 
 
 def _constant_matrix(rows: tuple[tuple[sp.Expr, ...], ...]) -> sp.Expr:
-    if any(x != 0 for i, row in enumerate(rows) for j, x in enumerate(row) if i != j):
+    if not all(x.is_zero for i, row in enumerate(rows) for j, x in enumerate(row) if i != j):
         return Constant(rows)
     return DELTA * contraction.diagonal(Constant(rows))
 

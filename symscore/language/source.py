@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
@@ -89,7 +90,8 @@ def load(given: SourceLike, function: str) -> Source:
         known = ", ".join(builtin_names(shelf))
         raise ModelError(f"{given} is not a file, nor one of the built-in {shelf}: {known}")
     module = ModuleType("__model__")
-    module.__file__ = str(path)
+    # Standard output holds results, such as JSON or LaTeX, which a stray line would spoil.
+    vars(module).update(__file__=str(path), print=partial(print, file=sys.stderr))
     source = Source(path.stem, vars(module), path)
     with source.running():
         # A dataclass looks up the module that defines it.

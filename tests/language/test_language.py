@@ -71,6 +71,15 @@ def test_parameters_may_share_names_with_symscores_own_arguments():
     assert model.source.call("start", self=1, name=2) == {"self": 1, "name": 2}
 
 
+def test_any_real_numbers_serve_as_constants_and_printing_spoils_no_output(capsys):
+    model = traced(
+        "from fractions import Fraction\nimport pandas as pd\nprint('noise')\n"
+        "def log_density(z): return (z * Fraction(1, 4) * np.longdouble(2)) @ pd.Series([1, 3])"
+    )
+    assert kernels(model).log_density([[0.6, 0.8]])[0] == pytest.approx(1.5)
+    assert capsys.readouterr().out == ""
+
+
 def test_neighbours_are_imported_afresh_from_each_folder(tmp_path):
     z, found = np.array([[0.6, 0.8]]), []
     for folder, power in (("a", 2), ("b", 3), ("a", 4)):
