@@ -52,7 +52,7 @@ def write(name: str, content: bytes) -> None:
 def entries() -> list[tuple[Path, os.stat_result]]:
     """Most recently used first."""
     found = []
-    for path in folder().glob("*"):
+    for path in filter(Path.is_file, folder().glob("*")):
         with suppress(FileNotFoundError):
             found.append((path, path.stat()))
     return sorted(found, key=lambda entry: -entry[1].st_mtime)

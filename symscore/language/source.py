@@ -2,6 +2,7 @@
 
 import inspect
 import linecache
+import os
 import re
 import sys
 import threading
@@ -23,6 +24,10 @@ SourceLike = str | PathLike[str] | Callable[..., Any]
 
 # Running a user's code changes `sys.path` and `sys.modules`, which all threads share.
 _RUNNING = threading.RLock()
+if hasattr(os, "register_at_fork"):  # A child would wait for ever on another thread's hold.
+    os.register_at_fork(
+        before=_RUNNING.acquire, after_in_parent=_RUNNING.release, after_in_child=_RUNNING.release
+    )
 # Installed packages, and annotations that are evaluated from text.
 _NOT_THEIRS = re.compile(r"(site|dist)-packages|^<string>$")
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +19,7 @@ from llvmlite.binding import ExecutionEngine
 import symscore
 from symscore.cache import store
 from symscore.cli import main
+from symscore.language.tracing import trace
 
 CHECKOUT = Path(__file__).parents[2]
 MODEL = "from shape import POWER\ndef log_density(z, a): return a * z[0] ** POWER\n"
@@ -162,6 +164,7 @@ def test_the_least_recently_used_entries_go_first(monkeypatch):
 def test_the_command_shows_and_clears_only_its_own(tmp_path, capsys):
     (tmp_path / "notes.txt").write_text("mine")
     store.write("entry", b"code")
+    (store.folder() / "stray").mkdir()
     for arguments, shown in ((["cache"], "1 entries"), (["cache", "--clear"], "0 entries")):
         with pytest.raises(SystemExit, match="0"):
             main(arguments)
@@ -194,6 +197,24 @@ def test_an_interrupt_while_llvm_hands_over_code_is_not_lost(monkeypatch):
     finally:
         signal.signal(signal.SIGINT, before)
     assert module.log_density([[1, 0]]) == 7
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_fork_while_another_thread_runs_a_model_does_not_hang():
+    started = threading.Event()
+
+    def slow(z):
+        started.set()
+        time.sleep(0.2)
+        return z[0]
+
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(trace, slow)
+        started.wait()
+        child = multiprocessing.get_context("fork").Process(target=trace, args=["vmf"], daemon=True)
+        child.start()
+        child.join(30)
+    assert child.exitcode == 0
 
 
 def mean_score(kappa):
