@@ -30,7 +30,7 @@ def load_module(source: str, filename: str) -> ModuleType:
         vars(module).update(SOURCE=source, InputError=KernelInputError, serial_blas=serial_blas)
         for value in vars(module).values():
             if isinstance(value, Dispatcher):
-                value.compile = interrupts.never_lost()(value.compile)
+                vars(value)["compile"] = interrupts.never_lost()(value.compile)
                 if not value.targetoptions.get("forceinline"):
                     machine_code.keep(value, name)
         sys.modules.setdefault(name, module)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Collection
 from fractions import Fraction
-from numbers import Real
+from typing import Any
 
+import numpy as np
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
@@ -52,9 +53,10 @@ def normalise(expr: sp.Expr, known: Collection[sp.Symbol]) -> sp.Expr:
     return expr
 
 
-def check_exponent(exponent: object) -> None:
+def check_exponent(exponent: Any) -> None:
     """SymPy works out the 2ⁿ in (2x)ⁿ exactly, and kernels count through a function's order."""
-    if isinstance(exponent, Real) and not abs(exponent) <= LARGEST_EXPONENT:
+    is_number = isinstance(exponent, (int, float, np.integer, sp.Rational))
+    if is_number and abs(exponent) > LARGEST_EXPONENT:
         raise Fault(f"a power or an order is too large; the limit is {LARGEST_EXPONENT}")
 
 

@@ -104,7 +104,7 @@ RULES = {
     "norm": (lambda z, u: -sp.sqrt(u @ u), REFUTED),
     "low power": ("power:k=0.75", REFUTED),
     "low shifted power": ("shifted_power:k=0.4", REFUTED),
-    "indefinite constant": ("anisotropic:M=[[1,0,0],[0,-1,0],[0,0,1]]", REFUTED),
+    "indefinite constant": (lambda z, u, c=-1: -(u @ (u * [1, c, 1])), REFUTED),
     "huber": (
         lambda z, u: -sp.Piecewise((u @ u, u @ u < 1), (2 * sp.sqrt(u @ u) - 1, True)),
         REFUTED,
