@@ -193,6 +193,29 @@ def _log(x):
 
 
 @intrinsic
+def _prefetch(typing, z, first, count):
+    """Ask for rows of z, so that they come from memory while others are worked on.
+
+    It reads nothing, so the rows may lie past the end.
+    """
+
+    def emit(context, builder, signature, args):
+        array = context.make_array(z)(context, builder, args[0])
+        d = cgutils.unpack_tuple(builder, array.shape)[1]
+        start, stop = (builder.mul(row, d) for row in (args[1], builder.add(args[1], args[2])))
+        # For reading, into every level of the cache, as data.
+        flags = [cgutils.int32_t(x) for x in (0, 3, 1)]
+        kinds = [cgutils.voidptr_t, *(x.type for x in flags)]
+        prototype = cgutils.ir.FunctionType(cgutils.ir.VoidType(), kinds)
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=prototype)
+        with cgutils.for_range_slice(builder, start, stop, start.type(8)) as (entry, _):
+            address = builder.bitcast(builder.gep(array.data, [entry]), cgutils.voidptr_t)
+            builder.call(hint, [address, *flags])
+
+    return types.none(z, types.intp, types.intp), emit
+
+
+@intrinsic
 def _zeros(typing, shape):
     """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
     array_type = types.Array(types.float64, len(shape), "C")
@@ -337,7 +360,7 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 1:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     sum2 = _zeros((tile, d))
@@ -362,16 +385,20 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, t2, sum2[:count], 0.0)
+            _prefetch(z, start + tile, tile // 4)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 4, tile // 4)
             for r in range(count):
                 partial_v2 = 0.0
                 for i in range(d):
                     partial_v2 = _plus(partial_v2, points[r, i] * sum2[r, i])
                 sum3[r] = partial_v2
+            _prefetch(z, start + tile + 2 * tile // 4, tile // 4)
             for r in range(count):
                 t3 = _log(sum3[r])
                 t4[r] = t3
+            _prefetch(z, start + tile + 3 * tile // 4, tile // 4)
             for r in range(count):
                 out[r, 0] = t4[r] * t1
         sums[block, 0] = strays
@@ -384,7 +411,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 1:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum2 = _scratch()
     sum3 = _zeros((tile, d))
@@ -419,8 +446,10 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum2[r] = partial
             _gemm(points, t7, sum3[:count], 0.0)
+            _prefetch(z, start + tile, tile // 4)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum2[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 4, tile // 4)
             for r in range(count):
                 partial_v2 = 0.0
                 partial_v3 = 0.0
@@ -429,9 +458,11 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                     partial_v3 = _plus(partial_v3, sum3[r, i] * sum3[r, i])
                 sum4[r] = partial_v2
                 sum5[r] = partial_v3
+            _prefetch(z, start + tile + 2 * tile // 4, tile // 4)
             for r in range(count):
                 t9 = 1.0 / sum4[r]
                 t10[r] = t9
+            _prefetch(z, start + tile + 3 * tile // 4, tile // 4)
             for r in range(count):
                 score = t10[r] * t2 * (t8 + t10[r] * sum5[r] * t5) + t6
                 out[r, 0] = score
@@ -445,7 +476,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 6:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum2 = _scratch()
     sum3 = _zeros((tile, d))
@@ -486,8 +517,10 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum2[r] = partial
             _gemm(points, t7, sum3[:count], 0.0)
+            _prefetch(z, start + tile, tile // 6)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum2[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 6, tile // 6)
             for r in range(count):
                 partial_v2 = 0.0
                 partial_v3 = 0.0
@@ -496,13 +529,16 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                     partial_v3 = _plus(partial_v3, sum3[r, i] * sum3[r, i])
                 sum4[r] = partial_v2
                 sum5[r] = partial_v3
+            _prefetch(z, start + tile + 2 * tile // 6, tile // 6)
             for r in range(count):
                 t9 = 1.0 / sum4[r]
                 t10[r] = t9
+            _prefetch(z, start + tile + 3 * tile // 6, tile // 6)
             for r in range(count):
                 t11 = t10[r] * t4
                 t12[r] = t11
                 out[r, 3] = t10[r] * t2 * (t8 - 8.0 * t10[r] * sum5[r]) + t6
+            _prefetch(z, start + tile + 4 * tile // 6, tile // 6)
             for r in range(count):
                 t13 = t12[r]
                 partial_v4 = 0.0
@@ -510,6 +546,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                     u_i = points[r, i] * t3 + sum3[r, i] * t13
                     partial_v4 = _plus(partial_v4, u_i * u_i)
                 u_u[r] = partial_v4
+            _prefetch(z, start + tile + 5 * tile // 6, tile // 6)
             for r in range(count):
                 out[r, 0] = -u_u[r]
                 out[r, 1] = 2.0 * u_u[r]
@@ -523,7 +560,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 0:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     sum2 = _zeros((d,))
     sum4 = _scratch()
@@ -581,10 +618,12 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                     partial_v2 = _plus(partial_v2, points[r, i] * points[r, i])
                 sum4[r] = partial_v2
             _gemm(points, t7, sum5[:count], 0.0)
+            _prefetch(z, start + tile, tile // 5)
             for r in range(count):
                 weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 t10 = ((abs(sum4[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
                 strays = _plus(strays, _select(t10, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 5, tile // 5)
             for r in range(count):
                 partial_v3 = 0.0
                 partial_v4 = 0.0
@@ -593,9 +632,11 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                     partial_v4 = _plus(partial_v4, sum5[r, i] * sum5[r, i])
                 sum6[r] = partial_v3
                 sum7[r] = partial_v4
+            _prefetch(z, start + tile + 2 * tile // 5, tile // 5)
             for r in range(count):
                 t11 = 1.0 / sum6[r]
                 t12[r] = t11
+            _prefetch(z, start + tile + 3 * tile // 5, tile // 5)
             for r in range(count):
                 t13 = t12[r] * t2
                 t14 = t8 + t12[r] * sum7[r] * t5
@@ -608,6 +649,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                 t17[r] = t16
                 t18 = -t12[r] * t12[r] * (sum7[r] * t15 + weight_v3 * t14 * t2)
                 t19[r] = t18
+            _prefetch(z, start + tile + 4 * tile // 5, tile // 5)
             for r in range(count):
                 t20 = t19[r]
                 t21 = 2.0 * t17[r]
@@ -648,7 +690,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 0:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     Sigma = theta[0 : d * d].reshape(d, d)
     v_Sigma = theta[d * d : 2 * d * d].reshape(d, d)
     sum2 = _zeros((d,))
@@ -763,10 +805,12 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 sum9[r] = partial_v4
             _gemm(points, t4, sum10[:count], 0.0)
             _gemm(points, t20.T, sum11[:count], 0.0)
+            _prefetch(z, start + tile, tile // 5)
             for r in range(count):
                 weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 t24 = ((abs(sum9[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
                 strays = _plus(strays, _select(t24, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 5, tile // 5)
             for r in range(count):
                 partial_v5 = 0.0
                 partial_v6 = 0.0
@@ -781,9 +825,11 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 sum13[r] = partial_v6
                 sum14[r] = partial_v7
                 sum15[r] = partial_v8
+            _prefetch(z, start + tile + 2 * tile // 5, tile // 5)
             for r in range(count):
                 t25 = 1.0 / sum12[r]
                 t26[r] = t25
+            _prefetch(z, start + tile + 3 * tile // 5, tile // 5)
             for r in range(count):
                 weight_v3 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 sum16 = _plus(sum16, weight_v3 * t26[r])
@@ -804,6 +850,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 t40 = t27 * t35 - t30 * sum15[r] * t26[r] * 2.0 + t23[r]
                 t41 = -t31 * (sum13[r] * t36 + t40 + t37)
                 t42[r] = t41
+            _prefetch(z, start + tile + 4 * tile // 5, tile // 5)
             for r in range(count):
                 t43 = t33[r]
                 t44 = 2.0 * t29[r]
@@ -1007,6 +1054,10 @@ _LEAST_SHARED_BLOCKS = 4
 serial_blas = None
 
 
+def _one_blas_thread(is_wanted):
+    return serial_blas() if serial_blas and is_wanted else nullcontext()
+
+
 def _start_pool():
     global _pool
     _pool = ThreadPoolExecutor(_MOST_BLOCKS, "symscore")
@@ -1043,13 +1094,15 @@ def run(name, z, theta, weights=None):
     kernel, widths, calls_blas = _KERNELS[name]
     n, d = z.shape
     rows_width, sums_width = widths(d)
-    size = 256 * max(1 + 3 * calls_blas, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
+    # A block with matrices among its sums needs enough rows to pay for them.
+    least = min(16, 4 + d // 16) if calls_blas else 1
+    size = 256 * max(least, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
     blocks = -(-n // size)
     rows, sums = np.empty((n, rows_width)), np.empty((blocks, sums_width))
     weights = None if weights is None else _read_only(weights)
     arguments = _read_only(z), weights, theta, rows, sums, np.zeros(1, np.int64), size
     shares = blocks >= _LEAST_SHARED_BLOCKS and (serial_blas or not calls_blas)
-    with serial_blas() if serial_blas and calls_blas else nullcontext():
+    with _one_blas_thread(calls_blas):
         others = min(_threads(), blocks) - 1 if shares else 0
         helpers = [_pool.submit(kernel, *arguments) for _ in range(others)]
         kernel(*arguments)
@@ -1138,8 +1191,10 @@ def _flattened(given, declared, d, in_domain=True):
             raise InputError(f"{name} has shape {value.shape}, but p = {d - 1} needs {shape}")
         if not np.isfinite(value).all():
             raise InputError(f"{name} must be finite")
-        if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
-            raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
+        # Once woken, BLAS's threads spin, and would take the cores from the kernel that follows.
+        with _one_blas_thread(value.size > 1000 and ambient == 2):
+            if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
+                raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
         if in_domain and bounds and not bounds[0] <= value.min() <= value.max() <= bounds[1]:
             raise InputError(f"{name} must lie between {bounds[0]:g} and {bounds[1]:g}")
         yield value.ravel()

@@ -162,6 +162,29 @@ def _gemm(typing, left, right, out, keep):
 
 
 @intrinsic
+def _prefetch(typing, z, first, count):
+    """Ask for rows of z, so that they come from memory while others are worked on.
+
+    It reads nothing, so the rows may lie past the end.
+    """
+
+    def emit(context, builder, signature, args):
+        array = context.make_array(z)(context, builder, args[0])
+        d = cgutils.unpack_tuple(builder, array.shape)[1]
+        start, stop = (builder.mul(row, d) for row in (args[1], builder.add(args[1], args[2])))
+        # For reading, into every level of the cache, as data.
+        flags = [cgutils.int32_t(x) for x in (0, 3, 1)]
+        kinds = [cgutils.voidptr_t, *(x.type for x in flags)]
+        prototype = cgutils.ir.FunctionType(cgutils.ir.VoidType(), kinds)
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=prototype)
+        with cgutils.for_range_slice(builder, start, stop, start.type(8)) as (entry, _):
+            address = builder.bitcast(builder.gep(array.data, [entry]), cgutils.voidptr_t)
+            builder.call(hint, [address, *flags])
+
+    return types.none(z, types.intp, types.intp), emit
+
+
+@intrinsic
 def _zeros(typing, shape):
     """np.zeros, on a cache line of its own. np.zeros itself is a quarter of the time to compile."""
     array_type = types.Array(types.float64, len(shape), "C")
@@ -273,7 +296,7 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 1:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     A_z = _zeros((tile, d))
@@ -293,13 +316,16 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 3)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 3, tile // 3)
             for r in range(count):
                 partial_v2 = 0.0
                 for i in range(d):
                     partial_v2 = _plus(partial_v2, points[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v2
+            _prefetch(z, start + tile + 2 * tile // 3, tile // 3)
             for r in range(count):
                 out[r, 0] = A_z_z[r]
         sums[block, 0] = strays
@@ -312,7 +338,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 1:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     A_z = _zeros((tile, d))
@@ -336,8 +362,10 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 3)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 3, tile // 3)
             for r in range(count):
                 partial_v2 = 0.0
                 partial_v3 = 0.0
@@ -346,6 +374,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                     partial_v3 = _plus(partial_v3, A_z[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v2
                 A_z_A_z[r] = partial_v3
+            _prefetch(z, start + tile + 2 * tile // 3, tile // 3)
             for r in range(count):
                 score = 4.0 * A_z_A_z[r] - 4.0 * A_z_z[r] * (A_z_z[r] + t1)
                 out[r, 0] = score
@@ -359,7 +388,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 6:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     A_z = _zeros((tile, d))
@@ -387,15 +416,19 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 5)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 5, tile // 5)
             for r in range(count):
                 partial_v2 = 0.0
                 for i in range(d):
                     partial_v2 = _plus(partial_v2, points[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v2
+            _prefetch(z, start + tile + 2 * tile // 5, tile // 5)
             for r in range(count):
                 out[r, 3] = A_z_z[r] * t1
+            _prefetch(z, start + tile + 3 * tile // 5, tile // 5)
             for r in range(count):
                 t2 = -2.0 * A_z_z[r]
                 partial_v3 = 0.0
@@ -403,6 +436,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                     u_i = 2.0 * A_z[r, i] + points[r, i] * t2
                     partial_v3 = _plus(partial_v3, u_i * u_i)
                 u_u[r] = partial_v3
+            _prefetch(z, start + tile + 4 * tile // 5, tile // 5)
             for r in range(count):
                 out[r, 0] = -u_u[r]
                 out[r, 1] = 2.0 * u_u[r]
@@ -416,7 +450,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 0:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     A_z = _zeros((tile, d))
@@ -449,10 +483,12 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 4)
             for r in range(count):
                 weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 t3 = ((abs(sum1[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
                 strays = _plus(strays, _select(t3, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 4, tile // 4)
             for r in range(count):
                 partial_v2 = 0.0
                 partial_v3 = 0.0
@@ -461,6 +497,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                     partial_v3 = _plus(partial_v3, A_z[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v2
                 A_z_A_z[r] = partial_v3
+            _prefetch(z, start + tile + 2 * tile // 4, tile // 4)
             for r in range(count):
                 t4 = A_z_z[r] + t1
                 t5 = -4.0 * A_z_z[r]
@@ -469,6 +506,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                 total_score = _plus(total_score, weight_v3 * score)
                 d_A_z_z_r = weight_v3 * t5 - weight_v3 * t4 * 4.0
                 d_A_z_z[r] = d_A_z_z_r
+            _prefetch(z, start + tile + 3 * tile // 4, tile // 4)
             for r in range(count):
                 d_A_z_z_r_v2 = d_A_z_z[r]
                 weight_v4 = 1.0 if weights is None else weights[np.uint64(start + r)]
@@ -500,7 +538,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != 0:
         raise ValueError("wrong shape")
-    tile = min(_TILE, 10**6 // (8 * d * d) * 8) if d <= 125 else _TILE
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     v_A = theta[d * d : 2 * d * d].reshape(d, d)
     t3 = _zeros((d, d))
     t6 = _zeros((d, d))
@@ -558,19 +596,23 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum3[r] = partial
             _gemm(points, t11.T, d_d_A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 4)
             for r in range(count):
                 weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 t12 = ((abs(sum3[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
                 strays = _plus(strays, _select(t12, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 4, tile // 4)
             for r in range(count):
                 partial_v2 = 0.0
                 for i in range(d):
                     partial_v2 = _plus(partial_v2, points[r, i] * d_d_A_z[r, i])
                 d_d_A_z_z[r] = partial_v2
+            _prefetch(z, start + tile + 2 * tile // 4, tile // 4)
             for r in range(count):
                 weight_v3 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 d_A_z_z_r = -4.0 * d_d_A_z_z[r] * weight_v3 - weight_v3 * d_d_A_z_z[r] * 4.0
                 d_A_z_z[r] = d_A_z_z_r
+            _prefetch(z, start + tile + 3 * tile // 4, tile // 4)
             for r in range(count):
                 weight_v4 = 1.0 if weights is None else weights[np.uint64(start + r)]
                 t13 = 8.0 * weight_v4
@@ -691,6 +733,10 @@ _LEAST_SHARED_BLOCKS = 4
 serial_blas = None
 
 
+def _one_blas_thread(is_wanted):
+    return serial_blas() if serial_blas and is_wanted else nullcontext()
+
+
 def _start_pool():
     global _pool
     _pool = ThreadPoolExecutor(_MOST_BLOCKS, "symscore")
@@ -727,13 +773,15 @@ def run(name, z, theta, weights=None):
     kernel, widths, calls_blas = _KERNELS[name]
     n, d = z.shape
     rows_width, sums_width = widths(d)
-    size = 256 * max(1 + 3 * calls_blas, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
+    # A block with matrices among its sums needs enough rows to pay for them.
+    least = min(16, 4 + d // 16) if calls_blas else 1
+    size = 256 * max(least, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
     blocks = -(-n // size)
     rows, sums = np.empty((n, rows_width)), np.empty((blocks, sums_width))
     weights = None if weights is None else _read_only(weights)
     arguments = _read_only(z), weights, theta, rows, sums, np.zeros(1, np.int64), size
     shares = blocks >= _LEAST_SHARED_BLOCKS and (serial_blas or not calls_blas)
-    with serial_blas() if serial_blas and calls_blas else nullcontext():
+    with _one_blas_thread(calls_blas):
         others = min(_threads(), blocks) - 1 if shares else 0
         helpers = [_pool.submit(kernel, *arguments) for _ in range(others)]
         kernel(*arguments)
@@ -822,8 +870,10 @@ def _flattened(given, declared, d, in_domain=True):
             raise InputError(f"{name} has shape {value.shape}, but p = {d - 1} needs {shape}")
         if not np.isfinite(value).all():
             raise InputError(f"{name} must be finite")
-        if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
-            raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
+        # Once woken, BLAS's threads spin, and would take the cores from the kernel that follows.
+        with _one_blas_thread(value.size > 1000 and ambient == 2):
+            if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
+                raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
         if in_domain and bounds and not bounds[0] <= value.min() <= value.max() <= bounds[1]:
             raise InputError(f"{name} must lie between {bounds[0]:g} and {bounds[1]:g}")
         yield value.ravel()

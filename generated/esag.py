@@ -15,6 +15,7 @@ from contextlib import nullcontext
 
 import numpy as np
 from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 P = 2
@@ -162,6 +163,29 @@ def _log(x):
 @_inline
 def _log_radial_integral(order, alpha):
     return _radial_parts(order, alpha, np.bool_(True))[0]
+
+
+@intrinsic
+def _prefetch(typing, z, first, count):
+    """Ask for rows of z, so that they come from memory while others are worked on.
+
+    It reads nothing, so the rows may lie past the end.
+    """
+
+    def emit(context, builder, signature, args):
+        array = context.make_array(z)(context, builder, args[0])
+        d = cgutils.unpack_tuple(builder, array.shape)[1]
+        start, stop = (builder.mul(row, d) for row in (args[1], builder.add(args[1], args[2])))
+        # For reading, into every level of the cache, as data.
+        flags = [cgutils.int32_t(x) for x in (0, 3, 1)]
+        kinds = [cgutils.voidptr_t, *(x.type for x in flags)]
+        prototype = cgutils.ir.FunctionType(cgutils.ir.VoidType(), kinds)
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=prototype)
+        with cgutils.for_range_slice(builder, start, stop, start.type(8)) as (entry, _):
+            address = builder.bitcast(builder.gep(array.data, [entry]), cgutils.voidptr_t)
+            builder.call(hint, [address, *flags])
+
+    return types.none(z, types.intp, types.intp), emit
 
 
 @_inline
@@ -390,9 +414,11 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
                 t6[r] = t5
                 t7 = abs(z_0 * z_0 + z_1 * z_1 + z_2 * z_2 - 1.0) <= 1e-05
                 strays = _plus(strays, _select(t7, 0.0, 1.0))
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t8 = _log_radial_integral(2.0, alpha * t4[r] * G_0_z[r])
                 t9[r] = t8
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 out[r, 0] = t9[r] - 1.5 * t6[r]
         sums[block, 0] = strays
@@ -505,6 +531,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                 t39[r] = t38
                 t40 = abs(z_0 * z_0 + z_1 * z_1 + z_2 * z_2 - 1.0) <= 1e-05
                 strays = _plus(strays, _select(t40, 0.0, 1.0))
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t41 = t25[r] * t25[r]
                 t42 = -0.5 * t41 * G_0_z[r]
@@ -552,6 +579,7 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                 t81[r] = t80
                 t82 = 2.25 * t33[r] * t37[r]
                 t83[r] = t82
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 t84 = -3.0 * t33[r]
                 t85 = t84 + t50[r] * t55[r]
@@ -686,6 +714,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                 out[r, 2] = 0.0
                 out[r, 4] = 0.0
                 out[r, 5] = 0.0
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t43 = t25[r] * t25[r]
                 t44 = -0.5 * t43 * G_0_z[r]
@@ -739,6 +768,7 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                 t89 = t51 * t51 * (t45 * t45 + t47 * t47 + t49 * t49) * 2.0
                 t90 = t89 - t57 * t57 * 2.0
                 t91[r] = t90
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 t92 = t52[r] * t56[r]
                 z_0_v3 = points[r, 0]
@@ -971,6 +1001,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                 total_weight = _plus(total_weight, weight)
                 t60 = abs(z_0 * z_0 + z_1 * z_1 + z_2 * z_2 - 1.0) <= 1e-05
                 strays = _plus(strays, _select((t60 & (weight >= 0.0)), 0.0, 1.0))
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t61 = t26[r] * t26[r]
                 t62[r] = t61
@@ -1079,6 +1110,7 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                 t160[r] = t159
                 t161 = t86 * t59[r]
                 t162[r] = t161
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 t163 = -3.0 * t34[r]
                 t164 = t163 + t77[r] * t87[r]
@@ -1739,6 +1771,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 t183 = t182 - (t124 * d_d_G_0_z_r + G_0_z_r * t177) - 2.0 * t135 * weight * rho
                 t184 = t183 - 2.0 * t139 * weight * t1
                 t185[r] = t184
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t186 = t100[r] * t100[r]
                 t187[r] = t186
@@ -1981,6 +2014,7 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 t418[r] = t417
                 t419 = t211 * t185[r]
                 t420[r] = t419
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 t421 = -3.0 * t108[r]
                 t422 = t421 + t202[r] * t212[r]
@@ -2548,6 +2582,7 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                 t71 = -2.0 * G_0_z_r
                 t72 = -G_0_z_r * t67 * 2.0 - G_0_z_r * t71 + t40 * t20 + t42 * t21
                 t73[r] = t72
+            _prefetch(z, start + tile, tile // 2)
             for r in range(count):
                 t74 = t46[r] * t46[r]
                 t75[r] = t74
@@ -2650,6 +2685,7 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                 t169[r] = t168
                 t170 = t99 * t73[r]
                 t171[r] = t170
+            _prefetch(z, start + tile + 1 * tile // 2, tile // 2)
             for r in range(count):
                 t172 = -3.0 * t58[r]
                 t173 = t172 + t90[r] * t100[r]
@@ -2786,6 +2822,10 @@ _LEAST_SHARED_BLOCKS = 4
 serial_blas = None
 
 
+def _one_blas_thread(is_wanted):
+    return serial_blas() if serial_blas and is_wanted else nullcontext()
+
+
 def _start_pool():
     global _pool
     _pool = ThreadPoolExecutor(_MOST_BLOCKS, "symscore")
@@ -2822,13 +2862,15 @@ def run(name, z, theta, weights=None):
     kernel, widths, calls_blas = _KERNELS[name]
     n, d = z.shape
     rows_width, sums_width = widths(d)
-    size = 256 * max(1 + 3 * calls_blas, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
+    # A block with matrices among its sums needs enough rows to pay for them.
+    least = min(16, 4 + d // 16) if calls_blas else 1
+    size = 256 * max(least, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
     blocks = -(-n // size)
     rows, sums = np.empty((n, rows_width)), np.empty((blocks, sums_width))
     weights = None if weights is None else _read_only(weights)
     arguments = _read_only(z), weights, theta, rows, sums, np.zeros(1, np.int64), size
     shares = blocks >= _LEAST_SHARED_BLOCKS and (serial_blas or not calls_blas)
-    with serial_blas() if serial_blas and calls_blas else nullcontext():
+    with _one_blas_thread(calls_blas):
         others = min(_threads(), blocks) - 1 if shares else 0
         helpers = [_pool.submit(kernel, *arguments) for _ in range(others)]
         kernel(*arguments)
@@ -2917,8 +2959,10 @@ def _flattened(given, declared, d, in_domain=True):
             raise InputError(f"{name} has shape {value.shape}, but p = {d - 1} needs {shape}")
         if not np.isfinite(value).all():
             raise InputError(f"{name} must be finite")
-        if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
-            raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
+        # Once woken, BLAS's threads spin, and would take the cores from the kernel that follows.
+        with _one_blas_thread(value.size > 1000 and ambient == 2):
+            if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
+                raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
         if in_domain and bounds and not bounds[0] <= value.min() <= value.max() <= bounds[1]:
             raise InputError(f"{name} must lie between {bounds[0]:g} and {bounds[1]:g}")
         yield value.ravel()

@@ -1388,6 +1388,10 @@ _LEAST_SHARED_BLOCKS = 4
 serial_blas = None
 
 
+def _one_blas_thread(is_wanted):
+    return serial_blas() if serial_blas and is_wanted else nullcontext()
+
+
 def _start_pool():
     global _pool
     _pool = ThreadPoolExecutor(_MOST_BLOCKS, "symscore")
@@ -1424,13 +1428,15 @@ def run(name, z, theta, weights=None):
     kernel, widths, calls_blas = _KERNELS[name]
     n, d = z.shape
     rows_width, sums_width = widths(d)
-    size = 256 * max(1 + 3 * calls_blas, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
+    # A block with matrices among its sums needs enough rows to pay for them.
+    least = min(16, 4 + d // 16) if calls_blas else 1
+    size = 256 * max(least, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
     blocks = -(-n // size)
     rows, sums = np.empty((n, rows_width)), np.empty((blocks, sums_width))
     weights = None if weights is None else _read_only(weights)
     arguments = _read_only(z), weights, theta, rows, sums, np.zeros(1, np.int64), size
     shares = blocks >= _LEAST_SHARED_BLOCKS and (serial_blas or not calls_blas)
-    with serial_blas() if serial_blas and calls_blas else nullcontext():
+    with _one_blas_thread(calls_blas):
         others = min(_threads(), blocks) - 1 if shares else 0
         helpers = [_pool.submit(kernel, *arguments) for _ in range(others)]
         kernel(*arguments)
@@ -1519,8 +1525,10 @@ def _flattened(given, declared, d, in_domain=True):
             raise InputError(f"{name} has shape {value.shape}, but p = {d - 1} needs {shape}")
         if not np.isfinite(value).all():
             raise InputError(f"{name} must be finite")
-        if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
-            raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
+        # Once woken, BLAS's threads spin, and would take the cores from the kernel that follows.
+        with _one_blas_thread(value.size > 1000 and ambient == 2):
+            if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
+                raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
         if in_domain and bounds and not bounds[0] <= value.min() <= value.max() <= bounds[1]:
             raise InputError(f"{name} must lie between {bounds[0]:g} and {bounds[1]:g}")
         yield value.ravel()

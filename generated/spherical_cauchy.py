@@ -190,12 +190,15 @@ def log_density_row(z, rho, mu):
         raise ValueError("z has the wrong shape")
     if mu.shape != (d,):
         raise ValueError("mu has the wrong shape")
-    t1 = -(float(d) - 1.0)
+    t1 = 1.0 - rho
+    t2 = t1 * t1
+    t3 = 2.0 * rho
+    t4 = -(float(d) - 1.0)
     z_mu = 0.0
     for i in range(d):
         z_mu = _plus(z_mu, z[i] * mu[i])
-    t2 = _log(1.0 + rho * (rho - 2.0 * z_mu)) * t1
-    out_0 = t2
+    t5 = _log(t2 + (1.0 - z_mu) * t3) * t4
+    out_0 = t5
     return out_0
 
 
@@ -207,24 +210,27 @@ def score_row(z, rho, mu):
     if mu.shape != (d,):
         raise ValueError("mu has the wrong shape")
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = -8.0 * rho
-    t4 = -4.0 * (1.0 + t1)
-    t5 = 8.0 * rho
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = -8.0 * rho
+    t7 = -4.0 * (1.0 + t1)
+    t8 = 8.0 * rho
     z_mu = 0.0
     for i in range(d):
         z_mu = _plus(z_mu, z[i] * mu[i])
-    t6 = -2.0 * z_mu
-    t7 = 1.0 / (1.0 + rho * (rho + t6))
-    t8 = t7 * t2
-    t9 = t8 * t8
-    t10 = t8 * (z_mu * (4.0 + t7 * t3 * z_mu + t4) + t7 * t5)
+    t9 = 1.0 / (t3 + (1.0 - z_mu) * t4)
+    t10 = -2.0 * z_mu
+    t11 = t9 * t5
+    t12 = t11 * t11
+    t13 = t11 * (z_mu * (4.0 + t9 * t6 * z_mu + t7) + t9 * t8)
     sum1 = 0.0
     for i in range(d):
-        t11 = 2.0 * mu[i] + z[i] * t6
-        sum1 = _plus(sum1, t11 * t11)
-    u_u = t9 * sum1
-    score = u_u + t10
+        t14 = 2.0 * mu[i] + z[i] * t10
+        sum1 = _plus(sum1, t14 * t14)
+    u_u = t12 * sum1
+    score = u_u + t13
     out_0 = score
     return out_0
 
@@ -237,29 +243,32 @@ def terms_row(z, rho, mu):
     if mu.shape != (d,):
         raise ValueError("mu has the wrong shape")
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = -8.0 * rho
-    t4 = -4.0 * (1.0 + t1)
-    t5 = 8.0 * rho
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = -8.0 * rho
+    t7 = -4.0 * (1.0 + t1)
+    t8 = 8.0 * rho
     z_mu = 0.0
     for i in range(d):
         z_mu = _plus(z_mu, z[i] * mu[i])
-    t6 = -2.0 * z_mu
-    t7 = 1.0 / (1.0 + rho * (rho + t6))
-    t8 = t7 * t2
-    t9 = t8 * t8
-    t10 = t8 * (z_mu * (4.0 + t7 * t3 * z_mu + t4) + t7 * t5)
+    t9 = 1.0 / (t3 + (1.0 - z_mu) * t4)
+    t10 = -2.0 * z_mu
+    t11 = t9 * t5
+    t12 = t11 * t11
+    t13 = t11 * (z_mu * (4.0 + t9 * t6 * z_mu + t7) + t9 * t8)
     sum1 = 0.0
     for i in range(d):
-        t11 = 2.0 * mu[i] + z[i] * t6
-        sum1 = _plus(sum1, t11 * t11)
-    u_u = t9 * sum1
-    t12 = -u_u
-    t13 = 2.0 * u_u
-    out_0 = t12
-    out_1 = t13
+        t14 = 2.0 * mu[i] + z[i] * t10
+        sum1 = _plus(sum1, t14 * t14)
+    u_u = t12 * sum1
+    t15 = -u_u
+    t16 = 2.0 * u_u
+    out_0 = t15
+    out_1 = t16
     out_2 = 0.0
-    out_3 = t10
+    out_3 = t13
     out_4 = 0.0
     out_5 = 0.0
     return out_0, out_1, out_2, out_3, out_4, out_5
@@ -279,10 +288,13 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     z_mu = _scratch()
     sum1 = _scratch()
-    t3 = _scratch()
+    t6 = _scratch()
 
     # What depends on the parameters alone.
-    t1 = -(float(d) - 1.0)
+    t1 = 1.0 - rho
+    t2 = t1 * t1
+    t3 = 2.0 * rho
+    t4 = -(float(d) - 1.0)
 
     block = _claim(cursor)
     while block < len(sums):
@@ -301,11 +313,11 @@ def _log_density(z, weights, theta, rows, sums, cursor, size):
                 z_mu[r] = partial
                 sum1[r] = partial_v2
             for r in range(count):
-                t2 = _log(1.0 + rho * (rho - 2.0 * z_mu[r]))
-                t3[r] = t2
+                t5 = _log(t2 + (1.0 - z_mu[r]) * t3)
+                t6[r] = t5
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
             for r in range(count):
-                out[r, 0] = t3[r] * t1
+                out[r, 0] = t6[r] * t4
         sums[block, 0] = strays
         block = _claim(cursor)
 
@@ -321,16 +333,19 @@ def _score(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     z_mu = _scratch()
     sum1 = _scratch()
-    t7 = _scratch()
-    t9 = _scratch()
-    t11 = _scratch()
+    t10 = _scratch()
+    t12 = _scratch()
+    t14 = _scratch()
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = 4.0 - 4.0 * (1.0 + t1)
-    t4 = -8.0 - 4.0 * t1
-    t5 = 8.0 + 4.0 * t1
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = 4.0 - 4.0 * (1.0 + t1)
+    t7 = -8.0 - 4.0 * t1
+    t8 = 8.0 + 4.0 * t1
 
     block = _claim(cursor)
     while block < len(sums):
@@ -349,15 +364,15 @@ def _score(z, weights, theta, rows, sums, cursor, size):
                 z_mu[r] = partial
                 sum1[r] = partial_v2
             for r in range(count):
-                t6 = 1.0 / (1.0 + rho * (rho - 2.0 * z_mu[r]))
-                t7[r] = t6
-                t8 = z_mu[r] * z_mu[r] * t4 + t5
-                t9[r] = t8
-                t10 = z_mu[r] * t3
-                t11[r] = t10
+                t9 = 1.0 / (t3 + (1.0 - z_mu[r]) * t4)
+                t10[r] = t9
+                t11 = z_mu[r] * z_mu[r] * t7 + t8
+                t12[r] = t11
+                t13 = z_mu[r] * t6
+                t14[r] = t13
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
             for r in range(count):
-                score = t7[r] * t2 * (rho * t7[r] * t9[r] + t11[r])
+                score = t10[r] * t5 * (rho * t10[r] * t12[r] + t14[r])
                 out[r, 0] = score
         sums[block, 0] = strays
         block = _claim(cursor)
@@ -372,21 +387,24 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
     tile = max(16, min(_TILE, 2048 // d))
     rho = theta[0]
     mu = theta[1 : 1 + d]
-    t7 = _zeros((d,))
+    t10 = _zeros((d,))
     z_mu = _scratch()
     sum1 = _scratch()
-    t10 = _scratch()
+    t12 = _scratch()
     sum2 = _scratch()
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = -8.0 * rho
-    t4 = 4.0 - 4.0 * (1.0 + t1)
-    t5 = 8.0 * rho
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = -8.0 * rho
+    t7 = 4.0 - 4.0 * (1.0 + t1)
+    t8 = 8.0 * rho
     for i in range(d):
-        t6 = 2.0 * mu[i]
-        t7[i] = t6
+        t9 = 2.0 * mu[i]
+        t10[i] = t9
 
     block = _claim(cursor)
     while block < len(sums):
@@ -409,24 +427,23 @@ def _terms(z, weights, theta, rows, sums, cursor, size):
                 z_mu[r] = partial
                 sum1[r] = partial_v2
             for r in range(count):
-                t8 = -2.0 * z_mu[r]
-                t9 = 1.0 / (1.0 + rho * (rho + t8))
-                t10[r] = t9
+                t11 = 1.0 / (t3 + (1.0 - z_mu[r]) * t4)
+                t12[r] = t11
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
             for r in range(count):
-                t11 = -2.0 * z_mu[r]
+                t13 = -2.0 * z_mu[r]
                 partial_v3 = 0.0
                 for i in range(d):
-                    t12 = t7[i] + points[r, i] * t11
-                    partial_v3 = _plus(partial_v3, t12 * t12)
+                    t14 = t10[i] + points[r, i] * t13
+                    partial_v3 = _plus(partial_v3, t14 * t14)
                 sum2[r] = partial_v3
             for r in range(count):
-                t13 = t10[r] * t2
-                u_u = t13 * t13 * sum2[r]
-                t14 = z_mu[r] * (t10[r] * t3 * z_mu[r] + t4) + t10[r] * t5
+                t15 = t12[r] * t5
+                u_u = t15 * t15 * sum2[r]
+                t16 = z_mu[r] * (t12[r] * t6 * z_mu[r] + t7) + t12[r] * t8
                 out[r, 0] = -u_u
                 out[r, 1] = 2.0 * u_u
-                out[r, 3] = t13 * t14
+                out[r, 3] = t15 * t16
         sums[block, 0] = strays
         block = _claim(cursor)
 
@@ -440,23 +457,25 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
     tile = max(16, min(_TILE, 2048 // d))
     rho = theta[0]
     mu = theta[1 : 1 + d]
-    t9 = _scratch()
+    t11 = _scratch()
     z_mu = _scratch()
     sum1 = _scratch()
-    t11 = _scratch()
     t13 = _scratch()
     t15 = _scratch()
     t17 = _scratch()
+    t19 = _scratch()
     d_z_mu = _scratch()
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = 4.0 - 4.0 * (1.0 + t1)
-    t4 = -8.0 - 4.0 * t1
-    t5 = 8.0 + 4.0 * t1
-    t6 = -rho
-    t7 = -2.0 * rho
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = 4.0 - 4.0 * (1.0 + t1)
+    t7 = -8.0 - 4.0 * t1
+    t8 = 8.0 + 4.0 * t1
+    t9 = -2.0 * rho
 
     block = _claim(cursor)
     while block < len(sums):
@@ -473,8 +492,8 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
             points = z[start : start + count]
             for r in range(count):
                 weight = 1.0 if weights is None else weights[np.uint64(start + r)]
-                t8 = weight * t2
-                t9[r] = t8
+                t10 = weight * t5
+                t11[r] = t10
                 total_weight = _plus(total_weight, weight)
             for r in range(count):
                 partial = 0.0
@@ -485,46 +504,47 @@ def _value_and_grad(z, weights, theta, rows, sums, cursor, size):
                 z_mu[r] = partial
                 sum1[r] = partial_v2
             for r in range(count):
-                t10 = rho - 2.0 * z_mu[r]
-                t11[r] = t10
-                t12 = 1.0 / (1.0 + rho * t10)
+                t12 = 1.0 - z_mu[r]
                 t13[r] = t12
-                t14 = z_mu[r] * z_mu[r] * t4 + t5
+                t14 = 1.0 / (t3 + t12 * t4)
                 t15[r] = t14
-                t16 = z_mu[r] * t3
+                t16 = z_mu[r] * z_mu[r] * t7 + t8
                 t17[r] = t16
+                t18 = z_mu[r] * t6
+                t19[r] = t18
                 weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
-                t18 = ((abs(sum1[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
-                strays = _plus(strays, _select(t18, 0.0, 1.0))
+                t20 = ((abs(sum1[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
+                strays = _plus(strays, _select(t20, 0.0, 1.0))
             for r in range(count):
-                t19 = rho * t13[r]
-                t20 = t15[r] * t19 + t17[r]
+                t21 = rho * t15[r]
+                t22 = t17[r] * t21 + t19[r]
                 weight_v3 = 1.0 if weights is None else weights[np.uint64(start + r)]
-                sum2 = _plus(sum2, t13[r] * t20 * weight_v3)
-                t21 = t13[r] * t9[r]
-                sum3 = _plus(sum3, weight_v3 * t13[r] * t15[r] * t13[r])
-                t22 = t20 * t9[r] + t15[r] * t21 * rho
-                t23 = t13[r] * t13[r]
-                t24 = t22 * t23
-                sum4 = _plus(sum4, t11[r] * t24)
-                sum5 = _plus(sum5, t24)
-                d_z_mu_r = t3 * t21 + t19 * t21 * t4 * z_mu[r] * 2.0 - t22 * t23 * t7
+                sum2 = _plus(sum2, t15[r] * t22 * weight_v3)
+                t23 = t15[r] * t11[r]
+                sum3 = _plus(sum3, weight_v3 * t15[r] * t17[r] * t15[r])
+                t24 = t22 * t11[r] + t17[r] * t23 * rho
+                t25 = t15[r] * t15[r]
+                t26 = t24 * t25
+                sum4 = _plus(sum4, t26)
+                sum5 = _plus(sum5, t13[r] * t26)
+                d_z_mu_r = t6 * t23 + t21 * t23 * t7 * z_mu[r] * 2.0 - t24 * t25 * t9
                 d_z_mu[r] = d_z_mu_r
             for r in range(count):
                 d_z_mu_r_v2 = d_z_mu[r]
                 for i in range(d):
                     sum6[i] += points[r, i] * d_z_mu_r_v2
-        total_score = t2 * sum2
+        total_score = t5 * sum2
+        t27 = t5 * sum3 + t1 * sum2 - 2.0 * sum5 + t2 * sum4 * 2.0
         sums[block, 0] = strays
         sums[block, 1] = total_weight
         sums[block, 2] = total_score
-        sums[block, 3] = t2 * sum3 + t1 * sum2 - sum4 + t6 * sum5
+        sums[block, 3] = t27
         sum7 = 0.0
         for i in range(d):
             sum7 = _plus(sum7, mu[i] * sum6[i])
-        t25 = -sum7
+        t28 = -sum7
         for i in range(d):
-            sums[block, 4 + i] = sum6[i] + mu[i] * t25
+            sums[block, 4 + i] = sum6[i] + mu[i] * t28
         block = _claim(cursor)
 
 
@@ -539,49 +559,52 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     v_rho = theta[1 + d]
     v_mu = theta[2 + d : 2 + 2 * d]
-    t14 = _zeros((d,))
     t17 = _zeros((d,))
-    t19 = _scratch()
-    t21 = _scratch()
+    t20 = _zeros((d,))
+    t22 = _scratch()
+    t24 = _scratch()
     z_mu = _scratch()
     sum3 = _scratch()
     d_d_z_mu = _scratch()
-    t23 = _scratch()
-    t25 = _scratch()
-    t27 = _scratch()
-    t29 = _scratch()
+    t26 = _scratch()
+    t28 = _scratch()
+    t30 = _scratch()
     t32 = _scratch()
-    t34 = _scratch()
+    t35 = _scratch()
     t37 = _scratch()
-    t39 = _scratch()
+    t40 = _scratch()
+    t42 = _scratch()
     d_z_mu = _scratch()
     d_z_mu_v2 = _scratch()
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = 4.0 - 4.0 * (1.0 + t1)
-    t4 = -8.0 - 4.0 * t1
-    t5 = 8.0 + 4.0 * t1
-    t6 = -2.0 * rho
-    t7 = v_rho
-    t8 = -rho * t7
-    t9 = -t7
-    t10 = t1 * t7
-    t11 = t2 * t7
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = 4.0 - 4.0 * (1.0 + t1)
+    t7 = -8.0 - 4.0 * t1
+    t8 = 8.0 + 4.0 * t1
+    t9 = -2.0 * rho
+    t10 = v_rho
+    t11 = -2.0 * t10
+    t12 = -t2 * t11
+    t13 = t1 * t10
+    t14 = t5 * t10
     sum1 = 0.0
     for i in range(d):
         sum1 = _plus(sum1, mu[i] * v_mu[i])
-    t12 = -sum1
+    t15 = -sum1
     sum2 = 0.0
     for i in range(d):
-        t13 = v_mu[i] + mu[i] * t12
-        t14[i] = t13
-        sum2 = _plus(sum2, mu[i] * t13)
-    t15 = -sum2
-    for i in range(d):
-        t16 = t14[i] + mu[i] * t15
+        t16 = v_mu[i] + mu[i] * t15
         t17[i] = t16
+        sum2 = _plus(sum2, mu[i] * t16)
+    t18 = -sum2
+    for i in range(d):
+        t19 = t17[i] + mu[i] * t18
+        t20[i] = t19
 
     block = _claim(cursor)
     while block < len(sums):
@@ -603,11 +626,11 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
             points = z[start : start + count]
             for r in range(count):
                 weight = 1.0 if weights is None else weights[np.uint64(start + r)]
-                t18 = weight * t2
-                t19[r] = t18
+                t21 = weight * t5
+                t22[r] = t21
                 total_weight = _plus(total_weight, weight)
-                t20 = weight * t10
-                t21[r] = t20
+                t23 = weight * t13
+                t24[r] = t23
             for r in range(count):
                 partial = 0.0
                 partial_v2 = 0.0
@@ -615,65 +638,65 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                 for i in range(d):
                     partial = _plus(partial, points[r, i] * mu[i])
                     partial_v2 = _plus(partial_v2, points[r, i] * points[r, i])
-                    partial_v3 = _plus(partial_v3, points[r, i] * t17[i])
+                    partial_v3 = _plus(partial_v3, points[r, i] * t20[i])
                 z_mu[r] = partial
                 sum3[r] = partial_v2
                 d_d_z_mu[r] = partial_v3
             for r in range(count):
-                t22 = rho - 2.0 * z_mu[r]
-                t23[r] = t22
-                t24 = 1.0 / (1.0 + rho * t22)
-                t25[r] = t24
-                t26 = z_mu[r] * z_mu[r] * t4 + t5
-                t27[r] = t26
-                t28 = z_mu[r] * t3
-                t29[r] = t28
-                weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
-                t30 = ((abs(sum3[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
-                strays = _plus(strays, _select(t30, 0.0, 1.0))
-                t31 = t6 * d_d_z_mu[r]
+                t25 = 1.0 - z_mu[r]
+                t26[r] = t25
+                t27 = 1.0 / (t3 + t25 * t4)
+                t28[r] = t27
+                t29 = z_mu[r] * z_mu[r] * t7 + t8
+                t30[r] = t29
+                t31 = z_mu[r] * t6
                 t32[r] = t31
-                t33 = t8 + t22 * t9
-                t34[r] = t33
-                t35 = 2.0 * d_d_z_mu[r]
-                t36 = z_mu[r] * t35 * t4
+                weight_v2 = 1.0 if weights is None else weights[np.uint64(start + r)]
+                t33 = ((abs(sum3[r] - 1.0) <= 1e-05) & (weight_v2 >= 0.0))
+                strays = _plus(strays, _select(t33, 0.0, 1.0))
+                t34 = t9 * d_d_z_mu[r]
+                t35[r] = t34
+                t36 = t25 * t11 + t12
                 t37[r] = t36
-                t38 = t3 * d_d_z_mu[r]
-                t39[r] = t38
+                t38 = 2.0 * d_d_z_mu[r]
+                t39 = z_mu[r] * t38 * t7
+                t40[r] = t39
+                t41 = t6 * d_d_z_mu[r]
+                t42[r] = t41
             for r in range(count):
-                t40 = rho * t25[r]
-                t41 = t27[r] * t40 + t29[r]
-                t42 = t25[r] * t19[r]
+                t43 = rho * t28[r]
+                t44 = t30[r] * t43 + t32[r]
+                t45 = t28[r] * t22[r]
                 weight_v3 = 1.0 if weights is None else weights[np.uint64(start + r)]
-                t43 = weight_v3 * t25[r]
-                t44 = t27[r] * t43
-                sum4 = _plus(sum4, t25[r] * t44)
-                t45 = t40 * t42 * t4
-                t46 = t41 * t19[r] + t27[r] * t42 * rho
-                t47 = t25[r] * t25[r]
-                t48 = t46 * t47
-                sum5 = _plus(sum5, t48)
-                d_z_mu_r = t3 * t42 + z_mu[r] * t45 * 2.0 - t46 * t47 * t6
+                t46 = weight_v3 * t28[r]
+                t47 = t30[r] * t46
+                sum4 = _plus(sum4, t28[r] * t47)
+                t48 = t43 * t45 * t7
+                t49 = t44 * t22[r] + t30[r] * t45 * rho
+                t50 = t28[r] * t28[r]
+                t51 = t49 * t50
+                sum5 = _plus(sum5, t51)
+                d_z_mu_r = t6 * t45 + z_mu[r] * t48 * 2.0 - t49 * t50 * t9
                 d_z_mu[r] = d_z_mu_r
-                sum6 = _plus(sum6, t48 * d_d_z_mu[r])
-                t49 = t47 * t34[r] - t47 * t32[r]
-                t50 = 2.0 * d_d_z_mu[r]
-                sum7 = _plus(sum7, t44 * t49)
-                t51 = rho * t49
-                t52 = t25[r] * t11
-                t53 = t27[r] * t51 + t40 * t37[r] + t39[r]
-                sum8 = _plus(sum8, weight_v3 * (t25[r] * t53 + t41 * t49))
-                t54 = t19[r] * t49 + t25[r] * t21[r]
-                t55 = t42 * t37[r] + t27[r] * t54
-                sum9 = _plus(sum9, t25[r] * t55)
-                t56 = t4 * (t43 * t52 + t42 * t51 + t40 * t54) * z_mu[r]
-                t57 = t44 * t11 + t25[r] * (t46 * t34[r] - t46 * t32[r]) * 2.0
-                t58 = t27[r] * t52 * weight_v3 + t57 + t19[r] * t53 + t41 * t21[r]
-                t59 = rho * t55 + t58
-                sum10 = _plus(sum10, t47 * t59 * t23[r])
-                t60 = t48 * t9 - t47 * t59 * rho
-                sum11 = _plus(sum11, t60)
-                d_z_mu_r_v2 = t45 * t50 + t3 * t54 + 2.0 * t56 - 2.0 * t60
+                sum6 = _plus(sum6, t51 * d_d_z_mu[r])
+                t52 = t50 * t37[r] - t50 * t35[r]
+                t53 = 2.0 * d_d_z_mu[r]
+                sum7 = _plus(sum7, t47 * t52)
+                t54 = rho * t52
+                t55 = t28[r] * t14
+                t56 = t30[r] * t54 + t43 * t40[r] + t42[r]
+                sum8 = _plus(sum8, weight_v3 * (t28[r] * t56 + t44 * t52))
+                t57 = t22[r] * t52 + t28[r] * t24[r]
+                t58 = t45 * t40[r] + t30[r] * t57
+                sum9 = _plus(sum9, t28[r] * t58)
+                t59 = t7 * (t46 * t55 + t45 * t54 + t43 * t57) * z_mu[r]
+                t60 = t47 * t14 + t28[r] * (t49 * t37[r] - t49 * t35[r]) * 2.0
+                t61 = t30[r] * t55 * weight_v3 + t60 + t22[r] * t56 + t44 * t24[r]
+                t62 = rho * t58 + t61
+                t63 = t50 * t62
+                sum10 = _plus(sum10, t63)
+                sum11 = _plus(sum11, t26[r] * t63)
+                d_z_mu_r_v2 = t48 * t53 + t6 * t57 + 2.0 * t59 - (t51 * t11 - t50 * t62 * t4)
                 d_z_mu_v2[r] = d_z_mu_r_v2
             for r in range(count):
                 d_z_mu_r_v3 = d_z_mu[r]
@@ -683,20 +706,21 @@ def _hessian_vector(z, weights, theta, rows, sums, cursor, size):
                     sum13[i] += points[r, i] * d_z_mu_r_v4
         sums[block, 0] = strays
         sums[block, 1] = total_weight
-        t61 = 2.0 * sum6 - sum5 * t7 + t2 * sum7 + sum9 + t1 * (sum4 * t7 + sum8)
-        sums[block, 2] = t61 - sum10 + sum11
+        t64 = 2.0 * sum6 + t5 * sum7 + sum9 + t1 * (sum4 * t10 + sum8)
+        t65 = t64 - 2.0 * sum11 - (-sum5 * t11 - t2 * sum10 * 2.0)
+        sums[block, 2] = t65
         sum14 = 0.0
         for i in range(d):
             sum14 = _plus(sum14, mu[i] * sum12[i])
-        t62 = -sum14
+        t66 = -sum14
         sum15 = 0.0
         for i in range(d):
-            t63 = t62 * t14[i] + sum12[i] * t15 + sum13[i]
-            sum15 = _plus(sum15, mu[i] * t63)
-        t64 = -sum15
+            t67 = t66 * t17[i] + sum12[i] * t18 + sum13[i]
+            sum15 = _plus(sum15, mu[i] * t67)
+        t68 = -sum15
         for i in range(d):
-            t65 = t62 * t14[i] + sum12[i] * t15 + sum13[i]
-            sums[block, 3 + i] = t65 + mu[i] * t64
+            t69 = t66 * t17[i] + sum12[i] * t18 + sum13[i]
+            sums[block, 3 + i] = t69 + mu[i] * t68
         block = _claim(cursor)
 
 
@@ -711,21 +735,25 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     mu = theta[1 : 1 + d]
     z_mu = _scratch()
     sum1 = _scratch()
-    t9 = _scratch()
-    t11 = _scratch()
     t13 = _scratch()
     t15 = _scratch()
+    t17 = _scratch()
+    t19 = _scratch()
     d_z_mu = _scratch()
-    t23 = _scratch()
+    t27 = _scratch()
 
     # What depends on the parameters alone.
     t1 = float(d) - 1.0
-    t2 = rho * t1
-    t3 = 4.0 - 4.0 * (1.0 + t1)
-    t4 = -8.0 - 4.0 * t1
-    t5 = 8.0 + 4.0 * t1
-    t6 = -2.0 * rho
-    t7 = t2 * t3
+    t2 = 1.0 - rho
+    t3 = t2 * t2
+    t4 = 2.0 * rho
+    t5 = rho * t1
+    t6 = 4.0 - 4.0 * (1.0 + t1)
+    t7 = -8.0 - 4.0 * t1
+    t8 = 8.0 + 4.0 * t1
+    t9 = -2.0 * rho
+    t10 = t5 * t6
+    t11 = -2.0 * t2
 
     block = _claim(cursor)
     while block < len(sums):
@@ -744,32 +772,32 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                 z_mu[r] = partial
                 sum1[r] = partial_v2
             for r in range(count):
-                t8 = rho - 2.0 * z_mu[r]
-                t9[r] = t8
-                t10 = 1.0 / (1.0 + rho * t8)
-                t11[r] = t10
-                t12 = z_mu[r] * z_mu[r] * t4 + t5
+                t12 = 1.0 - z_mu[r]
                 t13[r] = t12
-                t14 = z_mu[r] * t3
+                t14 = 1.0 / (t3 + t12 * t4)
                 t15[r] = t14
+                t16 = z_mu[r] * z_mu[r] * t7 + t8
+                t17[r] = t16
+                t18 = z_mu[r] * t6
+                t19[r] = t18
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
             for r in range(count):
-                t16 = t11[r] * t2
-                t17 = rho * t11[r]
-                t18 = t13[r] * t17 + t15[r]
-                t19 = t16 * t13[r]
-                t20 = -t11[r] * t11[r] * (rho * t19 + t2 * t18)
-                d_z_mu_r = t11[r] * t7 + t16 * t17 * t4 * z_mu[r] * 2.0 + t6 * t20
+                t20 = t15[r] * t5
+                t21 = rho * t15[r]
+                t22 = t17[r] * t21 + t19[r]
+                t23 = t20 * t17[r]
+                t24 = -t15[r] * t15[r] * (rho * t23 + t5 * t22)
+                d_z_mu_r = t15[r] * t10 + t20 * t21 * t7 * z_mu[r] * 2.0 + t9 * t24
                 d_z_mu[r] = d_z_mu_r
-                t21 = t11[r] * t19 + t11[r] * t18 * t1 + t9[r] * t20 + rho * t20
-                t22 = z_mu[r] * d_z_mu_r
-                t23[r] = t22
-                out[r, 0] = t21
+                t25 = t15[r] * t23 + t15[r] * t22 * t1 + t13[r] * t24 * 2.0
+                t26 = z_mu[r] * d_z_mu_r
+                t27[r] = t26
+                out[r, 0] = t24 * t11 + t25
             for r in range(count):
                 d_z_mu_r_v2 = d_z_mu[r]
-                t24 = -t23[r]
+                t28 = -t27[r]
                 for i in range(d):
-                    out[r, 1 + i] = points[r, i] * d_z_mu_r_v2 + mu[i] * t24
+                    out[r, 1 + i] = points[r, i] * d_z_mu_r_v2 + mu[i] * t28
         sums[block, 0] = strays
         block = _claim(cursor)
 
@@ -794,6 +822,10 @@ _LEAST_SHARED_BLOCKS = 4
 # Set this to a context manager that holds BLAS to one thread, and kernels that call BLAS will share
 # their blocks among threads too. Until then they leave the threads to BLAS.
 serial_blas = None
+
+
+def _one_blas_thread(is_wanted):
+    return serial_blas() if serial_blas and is_wanted else nullcontext()
 
 
 def _start_pool():
@@ -832,13 +864,15 @@ def run(name, z, theta, weights=None):
     kernel, widths, calls_blas = _KERNELS[name]
     n, d = z.shape
     rows_width, sums_width = widths(d)
-    size = 256 * max(1 + 3 * calls_blas, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
+    # A block with matrices among its sums needs enough rows to pay for them.
+    least = min(16, 4 + d // 16) if calls_blas else 1
+    size = 256 * max(least, _BLOCK_ENTRIES // (256 * d), -(-n // (256 * _MOST_BLOCKS)))
     blocks = -(-n // size)
     rows, sums = np.empty((n, rows_width)), np.empty((blocks, sums_width))
     weights = None if weights is None else _read_only(weights)
     arguments = _read_only(z), weights, theta, rows, sums, np.zeros(1, np.int64), size
     shares = blocks >= _LEAST_SHARED_BLOCKS and (serial_blas or not calls_blas)
-    with serial_blas() if serial_blas and calls_blas else nullcontext():
+    with _one_blas_thread(calls_blas):
         others = min(_threads(), blocks) - 1 if shares else 0
         helpers = [_pool.submit(kernel, *arguments) for _ in range(others)]
         kernel(*arguments)
@@ -927,8 +961,10 @@ def _flattened(given, declared, d, in_domain=True):
             raise InputError(f"{name} has shape {value.shape}, but p = {d - 1} needs {shape}")
         if not np.isfinite(value).all():
             raise InputError(f"{name} must be finite")
-        if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
-            raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
+        # Once woken, BLAS's threads spin, and would take the cores from the kernel that follows.
+        with _one_blas_thread(value.size > 1000 and ambient == 2):
+            if in_domain and kind in _DOMAINS and not _DOMAINS[kind][1](value):
+                raise InputError(f"{name} must be {_DOMAINS[kind][0]}")
         if in_domain and bounds and not bounds[0] <= value.min() <= value.max() <= bounds[1]:
             raise InputError(f"{name} must lie between {bounds[0]:g} and {bounds[1]:g}")
         yield value.ravel()

@@ -6,7 +6,7 @@ import click
 @click.command("cache")
 @click.option("--clear", is_flag=True, help="Delete every entry.")
 def command(clear: bool) -> None:
-    """Show where compiled kernels are kept, and how much room they take.
+    """Show or clear the cache of compiled kernels.
 
     The cache mends and trims itself, so it never needs clearing. SYMSCORE_CACHE moves it.
     """

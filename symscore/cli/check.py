@@ -37,7 +37,7 @@ from symscore.cli import options
 )
 @options.as_json
 def command(model: str, as_json: bool, **choices: Any) -> int:
-    """Check a model's assumptions, the theorem, and the claims in its file.
+    """Check the assumptions, the theorem and a file's claims.
 
     Exits with 0 if all is proved or holds numerically, 1 if anything is refuted, and otherwise 3.
 

@@ -37,10 +37,6 @@ def _stable(expr: sp.Basic) -> sp.Basic:
     if (expr.is_Mul or expr.is_Pow) and any(map(_divides_by_large, sp.Mul.make_args(expr))):
         mantissa, exponent = _split(expr)
         return mantissa * sp.exp(exponent)
-    return _stable_parts(expr)
-
-
-def _stable_parts(expr: sp.Basic) -> sp.Basic:
     return rebuild(expr, tuple(map(_stable, expr.args)))
 
 
@@ -80,4 +76,4 @@ def _split(expr: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         mantissa, exponent = _split(expr.args[0])
         if axes(exponent) == ROW:
             return total(mantissa * ShiftedExp(exponent, Peak(exponent))), Peak(exponent)
-    return _stable_parts(expr), ZERO
+    return _stable(expr), ZERO

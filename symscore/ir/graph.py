@@ -7,7 +7,7 @@ operations broadcast, and a node without ROWS is computed once, outside the loop
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 I, J, ROWS = 1, 2, 4  # noqa: E741
@@ -82,6 +82,8 @@ class Graph:
 
     def __init__(self) -> None:
         self._nodes: dict[Hashable, Node] = {}
+        # A power by squaring shares its factors, and would be walked once for each use.
+        self._factor_out = cache(self._factors)
         self.zero, self.one = self.const(0), self.const(1)
 
     def node(self, op: str, *args: Node, data: Hashable = None, axes: int | None = None) -> Node:
@@ -209,7 +211,7 @@ class Graph:
             return self.dimension()
         return self.node("sum", inside, data=axis, axes=inside.axes & ~axis)
 
-    def _factor_out(self, node: Node, axis: int) -> tuple[Node, Node]:
+    def _factors(self, node: Node, axis: int) -> tuple[Node, Node]:
         """The factors of `node` that are constant along `axis`, and the others."""
         if not node.axes & axis:
             return node, self.one

@@ -151,7 +151,8 @@ class Lowering:
                     positive = not (2 * exponent).is_Integer and bool(base.is_positive)
                     factors += self._power(self(base), exponent, positive)
             else:
-                factors[self(factor)] += 1
+                base, count = _as_power(factor)
+                factors[self(base)] += count
         return factors
 
     def _power(self, base: Node, exponent: sp.Expr, positive: bool) -> Factors:
@@ -185,6 +186,15 @@ class Lowering:
             inner = self._horner([term - common for term in group])
             parts.append(self.graph.mul(self._product(common), inner))
             terms = [term for term in terms if best not in term]
+
+
+def _as_power(factor: sp.Expr) -> tuple[sp.Expr, int]:
+    """SymPy turns exp(x)² into exp(2x), which would be a second call."""
+    if isinstance(factor, sp.exp) and not factor.is_number:
+        count = factor.args[0].primitive()[0]
+        if count in (2, 3, 4):
+            return sp.exp(factor.args[0] / count), int(count)
+    return factor, 1
 
 
 def _floats(values: tuple[object, ...]) -> tuple[object, ...]:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from symscore.data.labels import printable
+
 
 class Verdict(StrEnum):
     PROVED = "proved"
@@ -41,7 +43,7 @@ class Finding:
     def lines(self) -> list[str]:
         witness = list(assignments(self.witness or {}))
         lines = [self.summary, *self.details, *[f"witness: {', '.join(witness)}"] * bool(witness)]
-        return [_one_line(line) for line in lines]
+        return [printable(line) for line in lines]
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Report:
     def __str__(self) -> str:
         where = "with p left open" if self.p is None else f"on S^{self.p}"
         terms = ", terms 1 to 5 alone (equation (1) as transcribed)" * self.as_printed
-        lines = [f"{_one_line(self.model)} {where}{terms}", ""]
+        lines = [f"{printable(self.model)} {where}{terms}", ""]
         for name, finding in self.findings.items():
             is_absent = not finding.required and finding.verdict is Verdict.REFUTED
             lines.append(f"{name}: {finding.verdict}{' (not a failure)' * is_absent}")
@@ -108,11 +110,6 @@ def figure(value: Any) -> str:
         shown = [figure(x) for x in value] if len(value) <= 6 else [*map(figure, value[:3]), "…"]
         return f"({', '.join(shown)})"
     return f"{value + 0:.6g}" if isinstance(value, float) else str(value)
-
-
-def _one_line(text: str) -> str:
-    """Names come from the user, and must not start a line or steer the terminal."""
-    return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in text)
 
 
 def _finite(value: Any) -> Any:

@@ -50,7 +50,7 @@ def kernels(model, jit=False):
         return cursor[0] - 1
 
     module._claim, module._plus = claim, lambda a, b: np.float64(a) + b
-    module._zeros = np.zeros
+    module._zeros, module._prefetch = np.zeros, lambda z, first, count: None
     module._scratch = lambda: np.full(module._TILE, np.nan)
     module._gemm = lambda a, b, out, keep: np.add(a @ b, out if keep else 0, out=out)
     module._select = lambda test, a, b: np.float64(a if test else b)

@@ -42,6 +42,7 @@ def assert_right(source, params, scale=1.0):
         "sp.log(0.3 * sp.exp(kappa * (mu @ z)) + 0.7 * sp.exp(kappa * z[0]))",
         "sp.log(kappa / sp.sinh(kappa) * sp.exp(kappa * (mu @ z)) + 1)",
         "sp.log(1 + sp.exp(kappa * (mu @ z)))",
+        "sp.log(1 + sp.log(2 + sp.exp(kappa * (mu @ z))))",
         "sp.log(sp.cosh(kappa * (mu @ z)))",
         "sp.log((kappa * mu * z).applyfunc(sp.exp).sum())",
         "1 / (1 + sp.exp(-kappa * (mu @ z)))",

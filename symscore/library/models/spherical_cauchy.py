@@ -7,7 +7,8 @@ from symscore import Interval, UnitVector
 
 
 def log_density(z, p, rho: Interval[0, 1], mu: UnitVector):
-    return -p * sp.log(1 + rho**2 - 2 * rho * (mu @ z))
+    # That is 1 + rho² − 2 rho mu·z, which loses its digits at the mode as rho nears 1.
+    return -p * sp.log((1 - rho) ** 2 + 2 * rho * (1 - mu @ z))
 
 
 def start(data):
