@@ -118,6 +118,20 @@ def softplus_ridge(p):
     return Work(f"b log log(2 + exp(a·z + c)), p = {p}", p, params, log_density, by_hand)
 
 
+def gompertz_ridge(p):
+    def log_density(z, a: Vector, b: Positive, c):
+        return c * sp.log(2 + (a @ z) ** 2) - b * sp.exp(-2 * (a @ z))
+
+    def by_hand(x, a, b, c):
+        t = x.along(a, x.z)
+        e, inverse = 2 * b * x.math.exp(-2 * t), 1 / (2 + t * t)
+        bend = 2 * c * (2 - t * t) * inverse**2 - 2 * e
+        return _ridge(x, t, a @ a, 2 * c * t * inverse + e, bend)
+
+    params = {"a": _direction(p), "b": 0.5, "c": 1.5}
+    return Work(f"c log(2 + (a·z)²) − b exp(−2 a·z), p = {p}", p, params, log_density, by_hand)
+
+
 def gumbel_bump(p):
     def log_density(z, a: Vector, m: Vector):
         return sp.exp(a @ z) * sp.log(3 + m @ z)
@@ -174,6 +188,7 @@ def others():
     """Each with its number of rows."""
     return [
         *((work, 10**6) for work in (softplus_ridge(1), softplus_ridge(4), gumbel_bump(3))),
+        (gompertz_ridge(2), 10**6),
         *((work, 10**5) for work in (bingham(49), heavy_tailed(20), heavy_tailed(100))),
         (fisher_bingham_root(30), 10**5),
         (vmf(767), 5 * 10**4),

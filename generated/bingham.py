@@ -643,14 +643,13 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != d * d:
         raise ValueError("wrong shape")
-    tile = max(1, min(_TILE, 32768 // (d * d)))
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     A = theta[0 : d * d].reshape(d, d)
     sum1 = _scratch()
     A_z = _zeros((tile, d))
     A_z_z = _scratch()
     d_A_z_z = _scratch()
     d_A_z = _zeros((tile, d))
-    t4 = _zeros((tile, d, d))
     sum2 = _scratch()
     t6 = _scratch()
 
@@ -672,41 +671,46 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                     partial = _plus(partial, points[r, i] * points[r, i])
                 sum1[r] = partial
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 7)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 7, tile // 7)
             for r in range(count):
                 partial_v2 = 0.0
                 for i in range(d):
                     partial_v2 = _plus(partial_v2, points[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v2
+            _prefetch(z, start + tile + 2 * tile // 7, tile // 7)
             for r in range(count):
                 d_A_z_z_r = -4.0 * A_z_z[r] - 4.0 * (A_z_z[r] + t1)
                 d_A_z_z[r] = d_A_z_z_r
+            _prefetch(z, start + tile + 3 * tile // 7, tile // 7)
             for r in range(count):
                 d_A_z_z_r_v2 = d_A_z_z[r]
                 for i in range(d):
                     d_A_z_i = points[r, i] * d_A_z_z_r_v2 + 8.0 * A_z[r, i]
                     d_A_z[r, i] = d_A_z_i
+            _prefetch(z, start + tile + 4 * tile // 7, tile // 7)
             for r in range(count):
+                partial_v3 = 0.0
+                for i in range(d):
+                    t3 = points[r, i] * d_A_z[r, i] + points[r, i] * d_A_z[r, i]
+                    t4 = 0.5 * t3
+                    partial_v3 = _plus(partial_v3, t4)
+                sum2[r] = partial_v3
+            _prefetch(z, start + tile + 5 * tile // 7, tile // 7)
+            for r in range(count):
+                t5 = t2 * sum2[r]
+                t6[r] = t5
+            _prefetch(z, start + tile + 6 * tile // 7, tile // 7)
+            for r in range(count):
+                t8 = t6[r]
                 for i in range(d):
                     d_A_z_i_v2 = d_A_z[r, i]
                     z_i = points[r, i]
                     for j in range(d):
-                        t3 = 0.5 * (points[r, j] * d_A_z_i_v2 + z_i * d_A_z[r, j])
-                        t4[r, i, j] = t3
-            for r in range(count):
-                partial_v3 = 0.0
-                for i in range(d):
-                    partial_v3 = _plus(partial_v3, t4[r, i, i])
-                sum2[r] = partial_v3
-            for r in range(count):
-                t5 = t2 * sum2[r]
-                t6[r] = t5
-            for r in range(count):
-                t7 = t6[r]
-                for i in range(d):
-                    for j in range(d):
-                        out[r, i * d + j] = t4[r, i, j] - _select(i == j, 1.0, 0.0) * t7
+                        t7 = 0.5 * (points[r, j] * d_A_z_i_v2 + z_i * d_A_z[r, j])
+                        out[r, i * d + j] = t7 - _select(i == j, 1.0, 0.0) * t8
         sums[block, 0] = strays
         block = _claim(cursor)
 

@@ -807,7 +807,7 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     # Besides guarding memory, this tells the compiler the strides.
     if d <= LEAST_P or rows.shape[1] != d + d * d:
         raise ValueError("wrong shape")
-    tile = max(1, min(_TILE, 32768 // (d * d)))
+    tile = min(96, 10**6 // (8 * d * d) * 8) if 40 <= d <= 125 else _TILE
     eta = theta[0 : d]
     A = theta[d : d + d * d].reshape(d, d)
     t4 = _zeros((d,))
@@ -819,10 +819,8 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
     d_z_eta = _scratch()
     d_A_z_z = _scratch()
     d_A_z = _zeros((tile, d))
-    t13 = _zeros((tile, d, d))
-    t15 = _zeros((tile, d, d))
     sum2 = _scratch()
-    t17 = _scratch()
+    t15 = _scratch()
 
     # What depends on the parameters alone.
     t1 = 2.0 * (float(d) - 1.0 + 1.0)
@@ -850,13 +848,16 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                 z_eta[r] = partial
                 sum1[r] = partial_v2
             _gemm(points, A, A_z[:count], 0.0)
+            _prefetch(z, start + tile, tile // 7)
             for r in range(count):
                 strays = _plus(strays, _select(abs(sum1[r] - 1.0) <= 1e-05, 0.0, 1.0))
+            _prefetch(z, start + tile + 1 * tile // 7, tile // 7)
             for r in range(count):
                 partial_v3 = 0.0
                 for i in range(d):
                     partial_v3 = _plus(partial_v3, points[r, i] * A_z[r, i])
                 A_z_z[r] = partial_v3
+            _prefetch(z, start + tile + 2 * tile // 7, tile // 7)
             for r in range(count):
                 t5 = -z_eta[r] - 2.0 * A_z_z[r]
                 t6 = -8.0 * A_z_z[r]
@@ -868,6 +869,7 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                 d_z_eta[r] = d_z_eta_r
                 d_A_z_z_r = t6 + t7 + t7 + t6 - 2.0 * t10
                 d_A_z_z[r] = d_A_z_z_r
+            _prefetch(z, start + tile + 3 * tile // 7, tile // 7)
             for r in range(count):
                 d_A_z_z_r_v2 = d_A_z_z[r]
                 d_z_eta_r_v2 = d_z_eta[r]
@@ -876,31 +878,31 @@ def _row_gradients(z, weights, theta, rows, sums, cursor, size):
                     d_A_z[r, i] = d_A_z_i
                     t11 = 4.0 * A_z[r, i] + t4[i] + points[r, i] * d_z_eta_r_v2
                     out[r, i] = t11
-            for r in range(count):
-                for i in range(d):
-                    d_A_eta_i_v2 = d_A_eta[r, i]
-                    d_A_z_i_v2 = d_A_z[r, i]
-                    for j in range(d):
-                        t12 = eta[j] * d_A_eta_i_v2 + points[r, j] * d_A_z_i_v2
-                        t13[r, i, j] = t12
-            for r in range(count):
-                for i in range(d):
-                    for j in range(d):
-                        t14 = 0.5 * (t13[r, i, j] + t13[r, j, i])
-                        t15[r, i, j] = t14
+            _prefetch(z, start + tile + 4 * tile // 7, tile // 7)
             for r in range(count):
                 partial_v4 = 0.0
                 for i in range(d):
-                    partial_v4 = _plus(partial_v4, t15[r, i, i])
+                    t12 = eta[i] * d_A_eta[r, i] + points[r, i] * d_A_z[r, i]
+                    t13 = 0.5 * (t12 + t12)
+                    partial_v4 = _plus(partial_v4, t13)
                 sum2[r] = partial_v4
+            _prefetch(z, start + tile + 5 * tile // 7, tile // 7)
             for r in range(count):
-                t16 = t2 * sum2[r]
-                t17[r] = t16
+                t14 = t2 * sum2[r]
+                t15[r] = t14
+            _prefetch(z, start + tile + 6 * tile // 7, tile // 7)
             for r in range(count):
-                t18 = t17[r]
+                t19 = t15[r]
                 for i in range(d):
+                    d_A_eta_i_v2 = d_A_eta[r, i]
+                    d_A_z_i_v2 = d_A_z[r, i]
+                    eta_i = eta[i]
+                    z_i = points[r, i]
                     for j in range(d):
-                        out[r, d + i * d + j] = t15[r, i, j] - _select(i == j, 1.0, 0.0) * t18
+                        t16 = eta[j] * d_A_eta_i_v2 + points[r, j] * d_A_z_i_v2
+                        t17 = eta_i * d_A_eta[r, j] + z_i * d_A_z[r, j]
+                        t18 = 0.5 * (t16 + t17)
+                        out[r, d + i * d + j] = t18 - _select(i == j, 1.0, 0.0) * t19
         sums[block, 0] = strays
         block = _claim(cursor)
 

@@ -11,6 +11,14 @@ class RealFunction(sp.Function):
     is_real = True
 
 
+class loggamma(sp.loggamma):
+    """SymPy's own turns into log(gamma(x)) where x is known to be whole, as p + 1 is."""
+
+    @classmethod
+    def eval(cls, x: sp.Expr) -> sp.Expr | None:
+        return sp.loggamma(x) if x.is_number else None
+
+
 class OrderedFunction(RealFunction):
     """f(order, x), differentiable in x alone."""
 

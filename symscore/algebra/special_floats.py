@@ -29,6 +29,7 @@ FUNCTIONS: dict[type, Callable[..., np.ndarray]] = {
     sp.erf: special.erf,
     sp.erfc: special.erfc,
     sp.loggamma: special.loggamma,
+    functions.loggamma: special.loggamma,
     functions.log_bessel_i: lambda order, x: np.log(special.ive(order, x)) + x,
     functions.bessel_ratio: lambda order, x: np.exp(
         np.log(special.ive(order + 1, x)) - np.log(special.ive(order, x))

@@ -45,7 +45,7 @@ def operation(node: Node, args: list[Code]) -> Code:
         return _product(*args)
     function = "select" if node.op == "select" else node.data
     texts = [argument.text for argument in args]
-    if function == "frozen":
+    if function in ("frozen", "known_exp"):
         return args[0]
     if function == "reciprocal":
         return Code(f"1.0 / {args[0].within(ATOM)}", PRODUCT)

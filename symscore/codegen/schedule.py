@@ -15,7 +15,7 @@ from symscore.ir.graph import ROWS, SQUARE, TESTS, I, J, Node, in_order
 LEAVES = ("const", "dimension", "input", "table", "basis", "delta")
 VIEWS = ("transpose", "diagonal", "entry")
 REDUCTIONS = ("sum", "peak")
-_QUICK = ("Abs", "Max", "Min", "frozen", "sign", "sqrt")
+_QUICK = ("Abs", "Max", "Min", "frozen", "known_exp", "sign", "sqrt")
 _MOST_RECOMPUTED = 12
 _WHOLE_MATRIX = ("matmul", "inverse", "determinant", "pack")
 
@@ -90,7 +90,7 @@ def schedule(stores: list[Node]) -> Schedule:
     for node in nodes:
         is_free = node.op in LEAVES or node.op in VIEWS or _is_test(node)
         size = (not is_free) + sum(inline.get(x, 0) for x in node.args)
-        if is_free or (size <= _MOST_RECOMPUTED and _is_recomputed(node, users[node])):
+        if is_free or (size <= _MOST_RECOMPUTED and _is_recomputed(node, users)):
             inline[node] = size
 
     def needs(node: Node) -> Iterator[tuple[Node, bool]]:
@@ -136,18 +136,24 @@ def _is_test(node: Node) -> bool:
     return node.op == "call" and node.data in TESTS
 
 
-def _is_recomputed(node: Node, users: list[Node]) -> bool:
+def _is_recomputed(node: Node, users: dict[Node, list[Node]]) -> bool:
     """Adding or multiplying vectors again costs less than writing them to memory."""
     if node.op == "mul" and node.axes == ROWS and node.args[0].op == "const":
         return True
     if node.op not in ("add", "mul", "select") or not node.axes & SQUARE:
         return False
+    if node.axes == ROWS | SQUARE:
+        return not _feeds_a_call(node, users)
     return all(
         not _is_call(user)
         and user.op not in VIEWS
         and (loop_axes(user), stage(user)) == (node.axes, stage(node))
-        for user in users
+        for user in users[node]
     )
+
+
+def _feeds_a_call(node: Node, users: dict[Node, list[Node]]) -> bool:
+    return any(_is_call(x) or (x.op in VIEWS and _feeds_a_call(x, users)) for x in users[node])
 
 
 def _can_fuse(producer: Node, consumer: Node) -> bool:

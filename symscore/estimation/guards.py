@@ -100,6 +100,18 @@ def no_start(problem: Problem, views: Views, theta: np.ndarray) -> FitError:
     )
 
 
+def check_bounded(problem: Problem, views: Views, minimum: Minimum) -> None:
+    """A score that is no polynomial may have no lower bound, at any one of the rows."""
+    if problem.kernels.module.DEGREE_IN_Z is not None or views.seen.n < 4 * _FEW_ROWS:
+        return
+    scores = np.sort(problem.kernels.rows("score", minimum.theta, views.seen.z)[:, 0])
+    if -scores[:_FEW_ROWS].sum() > _BOTTOMLESS * abs(scores[_FEW_ROWS:]).mean():
+        raise FitError(
+            f"No sound minimum: a mode has collapsed onto {_FEW_ROWS} rows or fewer, where the "
+            "score falls without bound. Give more data, or choose a model with lighter tails."
+        )
+
+
 def check_minimum(problem: Problem, views: Views, minimum: Minimum) -> None:
     """Judge by the gradient and the curvature, however the descent ended."""
     space = minimum.chart.space
@@ -163,12 +175,6 @@ def _check_support(problem: Problem, views: Views, minimum: Minimum) -> None:
     """A score that is no polynomial can have a minimum that two or three rows alone settle."""
     if views.seen.n < 4 * _FEW_ROWS:
         return
-    scores = np.sort(problem.kernels.rows("score", minimum.theta, views.seen.z)[:, 0])
-    if -scores[:_FEW_ROWS].sum() > _BOTTOMLESS * abs(scores[_FEW_ROWS:]).mean():
-        raise FitError(
-            f"No sound minimum: a mode has collapsed onto {_FEW_ROWS} rows or fewer, where the "
-            "score falls without bound. Give more data, or choose a model with lighter tails."
-        )
     if not any(map(len, _unsupported(problem, views.seen, minimum))):
         return
     wells, blind = _unsupported(

@@ -16,7 +16,7 @@ from symscore.estimation.threads import sum_of_blocks
 # Up to this many coordinates, dense matrices are quicker than products with one vector at a time.
 MOST_DENSE = 200
 # Per-row gradients are made and used this many values at a time, to stay in the processor's cache.
-_GRADIENT_VALUES = 1 << 16
+_GRADIENT_VALUES = 1 << 17
 _LEAST_GRADIENT_ROWS = 256
 
 

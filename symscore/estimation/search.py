@@ -42,7 +42,7 @@ def search(problem: Problem, views: Views, rounds: Rounds, judge: Judge | None) 
 
 
 def _search(problem: Problem, views: Views, rounds: Rounds, judge: Judge | None) -> Estimate:
-    failure, unfinished = None, []
+    failures, unfinished = [], []
     for minima in _minima(problem, views, rounds):
         for minimum in minima:
             if minimum.unfinished is not None:
@@ -51,9 +51,9 @@ def _search(problem: Problem, views: Views, rounds: Rounds, judge: Judge | None)
                 if judge or minimum.unfinished is None:
                     return _finish(problem, views, minimum, judge)
             except FitError as error:
-                failure = failure or error
-    if failure is not None:
-        raise failure
+                failures.append((minimum.value, error))
+    if failures:
+        raise min(failures, key=lambda x: x[0])[1]
     return _finish(problem, views, min(unfinished, key=lambda x: x.value), judge)
 
 
@@ -109,6 +109,8 @@ def _settle(
 
 def _finish(problem: Problem, views: Views, minimum: Minimum, judge: Judge | None) -> Estimate:
     whole = Objective(problem.kernels, views.whole)
+    if judge:
+        guards.check_bounded(problem, views, minimum)
     theta = problem.canonical(minimum.theta) if problem.canonical else minimum.theta
     is_exact = problem.is_linear_solve or not problem.space.dimension
     if minimum.unfinished is None and not (is_exact and theta is minimum.theta):

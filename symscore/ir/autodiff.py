@@ -53,6 +53,9 @@ def _pull_back(graph: Graph, node: Node, place: int, adjoint: Node) -> Node:
             return graph.mul(adjoint, args[1 - place])
         case "select", (test, _, _):
             return graph.select(test, *((adjoint, graph.zero)[:: 1 if place == 1 else -1]))
+        # This is exp of its second argument, and its first is that value, found another way.
+        case "call", _ if node.data == "known_exp":
+            return graph.mul(adjoint, node)
         case "call", args:
             bound = dict(zip(_ARGUMENTS, args, strict=False))
             return graph.mul(adjoint, Lowering(graph, bound)(_slope(node.data, len(args), place)))

@@ -99,7 +99,7 @@ class Lowering:
         args = [self(argument) for argument in expr.args]
         match expr:
             case functions.ShiftedExp():
-                return graph.call("exp", graph.subtract(*args))
+                return self._shifted_exp(*expr.args)
             case functions.Frozen():
                 return graph.call("frozen", self._fold("Max", args))
             case functions.VanishingPower():
@@ -109,6 +109,19 @@ class Lowering:
             case sp.Rel():
                 return graph.call(expr.rel_op, *args)
         return graph.call(type(expr).__name__, *args)
+
+    def _shifted_exp(self, exponent: sp.Expr, shift: sp.Expr) -> Node:
+        """Of two scaled exponentials the larger is 1, so one call serves both."""
+        graph = self.graph
+        shifted = graph.subtract(self(exponent), self(shift))
+        pair = list(shift.args) if isinstance(shift, functions.Frozen) else []
+        if len(pair) != 2 or exponent not in pair:
+            return graph.call("exp", shifted)
+        gap = graph.call("frozen", graph.subtract(*map(self, pair)))
+        smaller = graph.call("exp", graph.subtract(graph.zero, graph.call("Abs", gap)))
+        choices = (smaller, graph.one) if exponent == pair[0] else (graph.one, smaller)
+        value = graph.select(graph.call("<", gap, graph.zero), *choices)
+        return graph.call("known_exp", value, shifted)
 
     def _fold(self, function: str, args: list[Node]) -> Node:
         return reduce(lambda a, b: self.graph.call(function, a, b), args)

@@ -17,7 +17,13 @@ from sympy.functions.elementary.trigonometric import (
 )
 
 from symscore.algebra.atoms import Compound, Constant, P, subexpressions, symbols_in
-from symscore.algebra.functions import OrderedFunction, Unknown, bessel_ratio, log_bessel_i
+from symscore.algebra.functions import (
+    OrderedFunction,
+    Unknown,
+    bessel_ratio,
+    log_bessel_i,
+    loggamma,
+)
 from symscore.algebra.rewriting import rewrite, substitute
 from symscore.errors import ModelError
 
@@ -80,6 +86,10 @@ def _normalise_part(part: sp.Basic) -> sp.Basic:
                 shift = sp.floor(sp.log(abs(number)))
                 rest = sp.Mul(*(x for x in factors if x != factor))
                 return (number / sp.exp(shift).evalf()) * rest * sp.exp(factor.exp + shift)
+        case sp.gamma(args=(x,)) if x.is_positive and not x.is_number:
+            return sp.exp(loggamma(x))
+        case sp.loggamma(args=(x,)):
+            return loggamma(x)
         case Constant():
             return Constant(_exact_values(part.values))
         case AppliedUndef():

@@ -2,7 +2,7 @@
 
 import os
 
-from hypothesis import assume, example, given, settings
+from hypothesis import Phase, assume, example, given, settings
 
 from symscore import ModelError
 from tests.compiler.agreement import Case, kernels, traced
@@ -16,12 +16,21 @@ SCALED_SUM_INSIDE_ASIN = """
 def log_density(z, a):
     return a * sp.asin(sp.tanh(sp.log(z.applyfunc(sp.exp).sum())) / 2)
 """
+LOGGAMMA_OF_A_WHOLE_NUMBER = """
+def log_density(z, p, a):
+    return a * z[0] * sp.loggamma(2 + trace(identity()) ** 2) + sp.loggamma(p + 3) * z[1]
+"""
 
 
-@settings(max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 20)))
+# Shrinking takes minutes, and a failing program is printed whole without it.
+@settings(
+    max_examples=int(os.environ.get("SYMSCORE_TEST_PROGRAMS", 20)),
+    phases=[Phase.explicit, Phase.generate],
+)
 @given(programs())
 @example((TWO_CONSTANT_VECTORS, 2))
 @example((SCALED_SUM_INSIDE_ASIN, 2))
+@example((LOGGAMMA_OF_A_WHOLE_NUMBER, 31))
 def test_random_program_matches_the_oracle(program):
     source, p = program
     case = Case(source, p, rows=1)
