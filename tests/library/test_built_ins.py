@@ -107,4 +107,4 @@ def test_a_heavy_tailed_mode_that_closes_on_one_row_is_called_a_collapse():
     # At a row the score is −16ρ/(1 − ρ)², which has no lower bound.
     z = spherical_cauchy(np.random.default_rng(0))[0][:30]
     with pytest.raises(symscore.FitError, match="collapsed"):
-        symscore.fit("spherical_cauchy", z, start={"rho": 0.999, "mu": z[0]})
+        symscore.fit("spherical_cauchy", z)
