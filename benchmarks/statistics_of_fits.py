@@ -22,6 +22,8 @@ COVERAGE = {
     "vmf": ("vmf", None, {"kappa": 5, "mu": FRAME[0]}),
     "bingham": ("bingham", None, {"A": TRACELESS}),
     "kent": ("kent", None, {"kappa": 20, "beta": 6, "G": FRAME}),
+    "vmf, Φ = −(u·u)^1.5": ("vmf", "power:k=1.5", {"kappa": 5, "mu": FRAME[0]}),
+    "vmf, Φ = −sqrt(25 + u·u)": ("vmf", "shifted_power:c=25", {"kappa": 5, "mu": FRAME[0]}),
     "vmf, Φ = −sqrt(1 + u·u)": ("vmf", "shifted_power", {"kappa": 5, "mu": FRAME[0]}),
     "vmf_mixture, apart": ("vmf_mixture", None, PAIR),
     "vmf_mixture, overlapping": ("vmf_mixture", None, OVERLAP),

@@ -88,6 +88,8 @@ class Lowering:
                 return graph.matmul(*args)
             case atoms.Diagonal():
                 return graph.diagonal(*args)
+            case atoms.Peak() if not args[0].axes & I:  # as when z·u = 0 leaves every entry 0
+                return graph.call("frozen", *args)
             case atoms.Peak():
                 return graph.node("peak", *args, axes=args[0].axes & ROWS)
             case atoms.Inverse():

@@ -16,6 +16,10 @@ SCALED_SUM_INSIDE_ASIN = """
 def log_density(z, a):
     return a * sp.asin(sp.tanh(sp.log(z.applyfunc(sp.exp).sum())) / 2)
 """
+SCALED_SUM_OF_ZEROS = """
+def log_density(z, a): return a * z[0]
+def phi(z, u): return sp.log((u @ outer(z, u)).applyfunc(sp.exp).sum()) * (u @ u)
+"""
 LOGGAMMA_OF_A_WHOLE_NUMBER = """
 def log_density(z, p, a):
     return a * z[0] * sp.loggamma(2 + trace(identity()) ** 2) + sp.loggamma(p + 3) * z[1]
@@ -30,6 +34,7 @@ def log_density(z, p, a):
 @given(programs())
 @example((TWO_CONSTANT_VECTORS, 2))
 @example((SCALED_SUM_INSIDE_ASIN, 2))
+@example((SCALED_SUM_OF_ZEROS, 2))
 @example((LOGGAMMA_OF_A_WHOLE_NUMBER, 31))
 def test_random_program_matches_the_oracle(program):
     source, p = program
