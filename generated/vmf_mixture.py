@@ -119,8 +119,9 @@ def _scratch(typing):
     """A number for each row of a tile, on the stack, where LLVM can see that nothing aliases it."""
 
     def emit(context, builder, signature, args):
+        # One more cache line, or many such arrays would all compete for the same few places there.
         with builder.goto_entry_block():
-            space = builder.alloca(context.get_value_type(types.float64), _TILE)
+            space = builder.alloca(context.get_value_type(types.float64), _TILE + 8)
         space.align = 64
         return space
 
