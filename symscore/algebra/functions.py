@@ -108,38 +108,41 @@ class Unknown(RealFunction):
         return f"{name}{marks}({printer.stringify(arguments, ', ')})"
 
 
-# The rest appear only in kernels, where `derivation.stabilise` puts them.
+class KernelFunction(RealFunction):
+    """One that `derivation.stabilise` brings in. Only a kernel evaluates it, even at numbers."""
+
+    is_number = False
 
 
-class Frozen(RealFunction):
+class Frozen(KernelFunction):
     """The largest argument, as a shift that cancels overall and so has no derivative."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sp.S.Zero
 
 
-class ShiftedExp(RealFunction):
+class ShiftedExp(KernelFunction):
     """exp(x − shift), with x left whole so that it is computed once."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return self if argindex == 1 else -self
 
 
-class DampedSinh(RealFunction):
+class DampedSinh(KernelFunction):
     """sinh(x) exp(−Frozen(|x|))."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return DampedCosh(*self.args)
 
 
-class DampedCosh(RealFunction):
+class DampedCosh(KernelFunction):
     """cosh(x) exp(−Frozen(|x|))."""
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return DampedSinh(*self.args)
 
 
-class VanishingPower(RealFunction):
+class VanishingPower(KernelFunction):
     """x**k for an x that vanishes with u, where a pole at x = 0 counts as 0.
 
     A Φ that meets Assumption 2 has continuous second derivatives, so in its score such a pole

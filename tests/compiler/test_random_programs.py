@@ -8,6 +8,8 @@ from symscore import ModelError
 from tests.compiler.agreement import Case, kernels, traced
 from tests.compiler.programs import programs
 
+STATED_LIMITS = ("the limit is", "a product of full matrices")
+
 TWO_CONSTANT_VECTORS = """
 def log_density(z, a: UnitVector):
     return (np.array([0.5, 0.75, 1]) - z) @ (z * [1, -2, 0.5]) * (a @ z)
@@ -19,6 +21,11 @@ def log_density(z, a):
 SCALED_SUM_OF_ZEROS = """
 def log_density(z, a): return a * z[0]
 def phi(z, u): return sp.log((u @ outer(z, u)).applyfunc(sp.exp).sum()) * (u @ u)
+"""
+SCALED_SUM_OF_NUMBERS = """
+def log_density(z, A: PositiveDefinite):
+    logistic = identity().applyfunc(lambda x: 1 / (1 + sp.exp(-x)))
+    return outer(solve(A, z), z)[1] @ (logistic @ (identity() + outer(z, z))) @ solve(A, z)
 """
 LOGGAMMA_OF_A_WHOLE_NUMBER = """
 def log_density(z, p, a):
@@ -35,6 +42,7 @@ def log_density(z, p, a):
 @example((TWO_CONSTANT_VECTORS, 2))
 @example((SCALED_SUM_INSIDE_ASIN, 2))
 @example((SCALED_SUM_OF_ZEROS, 2))
+@example((SCALED_SUM_OF_NUMBERS, 3))
 @example((LOGGAMMA_OF_A_WHOLE_NUMBER, 31))
 def test_random_program_matches_the_oracle(program):
     source, p = program
@@ -42,7 +50,7 @@ def test_random_program_matches_the_oracle(program):
     try:
         fixed = kernels(case.model)
     except ModelError as refusal:
-        assume("the limit is" not in str(refusal))
+        assume(not any(x in str(refusal) for x in STATED_LIMITS))
         raise
     case.check(fixed, 1e-8)
     case.check(kernels(traced(source)), 1e-8)
