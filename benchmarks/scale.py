@@ -18,7 +18,7 @@ from benchmarks.harness import duration
 
 TRUTH = {"kappa": 20, "beta": 6, "G": np.eye(3)}
 # The first two take one pass for their moments; the last takes a pass for each step.
-FITS = [("vmf", "hyvarinen"), ("kent", "hyvarinen"), ("vmf", "shifted_power")]
+FITS = [("vmf", "hyvarinen"), ("kent", "hyvarinen"), ("vmf", "power:k=1.5")]
 
 
 def write_rows(path, n):
