@@ -1,5 +1,3 @@
-from functools import reduce
-
 import numpy as np
 import pytest
 import sympy as sp
@@ -34,7 +32,7 @@ def test_bounds_hold_and_close_in(formula):
     points = unit(centres + np.geomspace(1e-5, 3, 20_000)[:, None] * uniform(20_000, 2, random))
     radii = 2 * np.arcsin(np.linalg.norm(points - centres, axis=1) / 2)
     low, high = CapBounds(leaves(found), None, centres, radii)(found)
-    extremes = {"Min": lambda *x: reduce(np.minimum, x), "Max": lambda *x: reduce(np.maximum, x)}
-    values = sp.lambdify([a, b], formula, [extremes, "scipy"])(*pieces(points.T).values())
+    # SymPy 1.13 cannot take the least of a number and an array.
+    values = sp.lambdify([a, b], formula.rewrite(sp.Min, sp.Piecewise))(*pieces(points.T).values())
     assert ((low <= values) & (values <= high)).all()
     assert (high - low)[radii < 1e-4].max() < 0.1
