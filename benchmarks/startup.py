@@ -26,7 +26,7 @@ jax.config.update("jax_enable_x64", True)
 work = SimpleNamespace(
     p=d - 1,
     jax_log_density=lambda z, eta, A: eta @ z + z @ A @ z,
-    jax_phi=lambda z, u: -jnp.sqrt(1 + u @ u),
+    jax_phi=lambda z, u: -jnp.sqrt(25 + u @ u),
 )
 mean = lambda params, z: jnp.mean(jax.vmap(lambda x: definition(work, params, x))(z))
 jax.block_until_ready(jax.jit(jax.value_and_grad(mean))(params, z))

@@ -9,5 +9,6 @@ def log_density(z, eta: Vector, A: Traceless):
     return eta @ z + z @ A @ z
 
 
-def phi(z, u, c=1):
+# With c far below |u|², the score hardly sees how tight the cluster is.
+def phi(z, u, c=25):
     return -sp.sqrt(c + u @ u)

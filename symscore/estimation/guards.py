@@ -184,8 +184,7 @@ def _check_support(problem: Problem, views: Views, minimum: Minimum) -> None:
     if len(blind):
         raise FitError(
             f"The data do not identify {listed(space.names_along(blind))}: the score barely sees "
-            f"it. {remedy} Where it is the weight of a far cluster, add a refine step, as in "
-            "vmf_mixture."
+            f"it. {remedy} (The weight of a far cluster needs a refine step, as in vmf_mixture.)"
         )
     if len(wells):
         raise FitError(

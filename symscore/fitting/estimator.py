@@ -27,6 +27,7 @@ Values = Mapping[str, Any]
 _AUTOMATIC_ROUNDS = (12, 24)
 # Draws for the mass guard: a first look, and a closer one if that is within this much of the limit.
 _DRAWS, _MORE_DRAWS, _CLOSE_CALL = 200, 1500, 0.15
+_OTHER_RULE = "Φ may be the cause: try --phi hyvarinen, and see `symscore compare`."
 _UNCHECKED = "--unchecked (unchecked=True) gives the raw minimiser."
 
 
@@ -118,7 +119,8 @@ class Estimator:
         try:
             return search(problem, views, rounds, self._judge if checked else None)
         except FitError as error:
-            raise FitError(f"{error} {_UNCHECKED}" if checked else str(error)) from None
+            advice = [_OTHER_RULE] * (self.traced.hyvarinen is not self.traced) + [_UNCHECKED]
+            raise FitError(" ".join([str(error), *advice * checked])) from None
 
     def _any(self, views: Views) -> np.ndarray:
         return next(self._automatic(views.glimpse.z, views.seed))
