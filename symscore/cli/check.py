@@ -1,6 +1,8 @@
 """`symscore check`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -48,6 +50,8 @@ def command(model: str, as_json: bool, **choices: Any) -> int:
     """
     from symscore.checking.runner import check
 
-    report = check(model, **choices)
+    # What the modules that a model file imports print must not end up inside the report.
+    with redirect_stdout(sys.stderr):
+        report = check(model, **choices)
     click.echo(json.dumps(report.to_dict(), indent=2, allow_nan=False) if as_json else report)
     return report.exit_status

@@ -135,3 +135,13 @@ def test_names_and_docstrings_alter_no_report(run, write):
     assert (found, out.splitlines()[1:]) == (status, plain.splitlines()[1:])
     assert "\x1b" not in out
     assert json.loads(run(path, "--only", "claims", "--json")[1])["model"] == nasty
+
+
+def test_what_a_neighbour_prints_stays_out_of_the_json(tmp_path, capsys):
+    (tmp_path / "noisy.py").write_text("print('loading')")
+    (tmp_path / "model.py").write_text("import noisy\ndef log_density(z, a): return a * z[0]")
+    with pytest.raises(SystemExit):
+        main(["check", str(tmp_path / "model.py"), "--json", "--only", "assumptions"])
+    out, err = capsys.readouterr()
+    assert json.loads(out)["verdict"] == "proved"
+    assert "loading" in err
